@@ -1,0 +1,40 @@
+# How this project's own tests, examples and benchmarks are compiled. None of it reaches users' targets.
+
+option(LOCKSTEP_NATIVE "Compile for this machine's instruction set" ON)
+set(LOCKSTEP_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_path(LOCKSTEP_CLI11_DIR CLI/CLI.hpp REQUIRED)
+find_path(LOCKSTEP_DOCTEST_DIR doctest/doctest.h REQUIRED)
+
+set(flags -Wall -Wextra -Wpedantic -Wconversion -Werror -Wno-missing-field-initializers -ffp-contract=fast)
+if(LOCKSTEP_NATIVE)
+  list(APPEND flags -march=native)
+endif()
+add_library(lockstep_settings INTERFACE)
+if(LOCKSTEP_SANITIZE)
+  list(APPEND flags -O1 -g1 -fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(lockstep_settings INTERFACE -fsanitize=${LOCKSTEP_SANITIZE})
+endif()
+target_compile_options(lockstep_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+target_include_directories(lockstep_settings SYSTEM INTERFACE ${LOCKSTEP_CLI11_DIR} ${LOCKSTEP_DOCTEST_DIR})
+target_link_libraries(lockstep_settings INTERFACE lockstep::lockstep)
+
+# lockstep_program(NAME SOURCES file... [LINK target...]); left out if one of the targets was not found.
+function(lockstep_program name)
+  cmake_parse_arguments(program "" "" "SOURCES;LINK" ${ARGN})
+  foreach(library IN LISTS program_LINK)
+    if(NOT TARGET ${library})
+      message(STATUS "lockstep: leaving out ${name}, which needs ${library}")
+      return()
+    endif()
+  endforeach()
+  add_executable(${name} ${program_SOURCES})
+  target_link_libraries(${name} PRIVATE lockstep_settings ${program_LINK})
+endfunction()

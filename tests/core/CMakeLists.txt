@@ -1,0 +1,1 @@
+lockstep_test(core SOURCES core_test.cpp)
