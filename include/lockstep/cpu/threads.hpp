@@ -1,0 +1,131 @@
+// Shares numbered tasks between the calling thread and Eigen's thread pool.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <thread>
+#include <unsupported/Eigen/CXX11/ThreadPool>
+
+#include "lockstep/core/isa.hpp"
+#include "lockstep/core/shape.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA {
+
+/// While it lives, this thread treats denormal numbers as zero. They would cost a hundred cycles each.
+class FlushDenormals {
+ public:
+  FlushDenormals() { set_mode(saved_ | flush_bits); }
+  ~FlushDenormals() { set_mode(saved_); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+#if defined(__x86_64__)
+  using Mode = std::uint32_t;
+  static constexpr Mode flush_bits = 1U << 15 | 1U << 6;  // MXCSR: flush results, and read operands as zero
+  static void get_mode(Mode& mode) { asm volatile("stmxcsr %0" : "=m"(mode)); }
+  static void set_mode(Mode mode) { asm volatile("ldmxcsr %0" : : "m"(mode) : "memory"); }
+#elif defined(__aarch64__)
+  using Mode = std::uint64_t;
+  static constexpr Mode flush_bits = 1U << 24;  // FPCR: both at once
+  static void get_mode(Mode& mode) { asm volatile("mrs %0, fpcr" : "=r"(mode)); }
+  static void set_mode(Mode mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+#else
+  using Mode = int;
+  static constexpr Mode flush_bits = 0;
+  static void get_mode(Mode&) {}
+  static void set_mode(Mode) {}
+#endif
+
+  static Mode mode() {
+    Mode current = 0;
+    get_mode(current);
+    return current;
+  }
+
+  Mode saved_ = mode();
+};
+
+/// A team of `count` threads, of which the caller is one. One thread at a time may call `run`, and no task may.
+class Threads {
+ public:
+  explicit Threads(int count)
+      : count_(std::max(count, 1)),
+        pool_(count > 1 ? std::make_unique<Eigen::ThreadPool>(count - 1, /*allow_spinning=*/false) : nullptr) {}
+
+  int count() const { return count_; }
+
+  /// Calls `body(task, worker)` for each task below `tasks`, with denormals flushed, and returns when all are done.
+  /// Tasks that run at the same time have different workers, each below `count()`. `body` must not throw.
+  template <class Body>
+  void run(Index tasks, Body body) {
+    share({tasks, &body, [](void* erased, Index task, int worker) { (*static_cast<Body*>(erased))(task, worker); }});
+  }
+
+ private:
+  struct Job {
+    Index tasks = 0;
+    void* body = nullptr;
+    void (*call)(void* body, Index task, int worker) = nullptr;
+  };
+
+  /// How long a helper looks for the next job before it goes back to sleep in the pool.
+  static constexpr std::chrono::microseconds patience{200};
+
+  // The caller waits for tasks, never for helpers, so one that wakes late delays nobody.
+  void share(const Job& job) noexcept {
+    const FlushDenormals flush;
+    if (!pool_ || job.tasks <= 1) {
+      for (Index task = 0; task < job.tasks; ++task) job.call(job.body, task, 0);
+      return;
+    }
+    job_ = job;
+    unfinished_ = job.tasks;
+    unclaimed_ = job.tasks;
+    for (Index missing = std::min<Index>(count_, job.tasks) - 1 - awake_; missing > 0; --missing) {
+      ++awake_;
+      pool_->Schedule([this] { help(); });
+    }
+    work(0);
+    while (unfinished_ > 0) std::this_thread::yield();
+  }
+
+  // A claimed task keeps its job from ending, so `job_` may be read after the claim and only then.
+  void work(int worker) {
+    for (Index left = unclaimed_; left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      job_.call(job_.body, job_.tasks - left, worker);
+      --unfinished_;
+      left = unclaimed_;
+    }
+  }
+
+  void help() {
+    const FlushDenormals flush;
+    const int worker = pool_->CurrentThreadId() + 1;
+    while (job_arrives()) work(worker);
+    --awake_;
+    work(worker);  // A job that began a moment ago counted this helper as awake.
+  }
+
+  bool job_arrives() const {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (unclaimed_ == 0) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+      std::this_thread::yield();
+    }
+    return true;
+  }
+
+  int count_;
+  Job job_;
+  std::atomic<Index> unclaimed_ = 0;
+  std::atomic<Index> unfinished_ = 0;
+  std::atomic<int> awake_ = 0;
+  std::unique_ptr<Eigen::ThreadPool> pool_;  // Last, so that the helpers end before what they read.
+};
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA

@@ -1,0 +1,3 @@
+#include "lockstep/cpu/convolution.hpp"
+
+#include <doctest/doctest.h>
