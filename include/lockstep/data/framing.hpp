@@ -1,0 +1,87 @@
+// From a whole frame to a network's input: resize, crop or pad, flip and normalise.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "lockstep/core/pixels.hpp"
+#include "lockstep/data/video_options.hpp"
+
+namespace lockstep {
+
+/// The size to which a video's frames are resized before a clip of `crop` is cut from them.
+inline PictureSize resized_size(PictureSize size, PictureSize crop, const VideoOptions& options) {
+  if (options.stretch_to != PictureSize{}) {
+    return PictureSize::checked(options.stretch_to.width, options.stretch_to.height);
+  }
+  const double width = size.width, height = size.height;
+  const double scale = options.short_side > 0 ? options.short_side / std::min(width, height)
+                                              : std::max(crop.width / width, crop.height / height);
+  return PictureSize::checked(std::llround(width * scale), std::llround(height * scale));
+}
+
+/// Where a clip lies in its frames. Each fraction runs from 0, the left or top, to 1.
+struct Framing {
+  double across = 0.5;
+  double down = 0.5;
+  bool flip = false;
+};
+
+namespace detail {
+
+/// The pixels that a frame and a crop share along one axis, and where they start in each.
+struct Overlap {
+  Overlap(Index frame, Index crop, double fraction) : length(std::min(frame, crop)) {
+    const Index spare = std::abs(frame - crop);
+    (frame > crop ? in_frame : in_crop) =
+        std::min(static_cast<Index>(fraction * static_cast<double>(spare + 1)), spare);
+  }
+  Index length;
+  Index in_frame = 0;
+  Index in_crop = 0;
+};
+
+}  // namespace detail
+
+/// Writes [height][width][3] of `size` to `out`. What the frame does not cover is black.
+inline void crop_frame(PictureView frame, PictureSize size, const Framing& framing, std::uint8_t* out) {
+  const detail::Overlap x(frame.size.width, size.width, framing.across);
+  const detail::Overlap y(frame.size.height, size.height, framing.down);
+  if (x.length * y.length < size.pixels()) std::memset(out, 0, detail::to_size(size.bytes()));
+  for (Index row = 0; row < y.length; ++row) {
+    const std::uint8_t* from = frame.row(y.in_frame + row) + 3 * x.in_frame;
+    std::uint8_t* to = out + (y.in_crop + row) * size.row_bytes() + 3 * x.in_crop;
+    if (framing.flip) {
+      for (Index i = 0; i < x.length; ++i) std::memcpy(to + 3 * i, from + 3 * (x.length - 1 - i), 3);
+    } else {
+      std::memcpy(to, from, detail::to_size(3 * x.length));
+    }
+  }
+}
+
+/// For each channel, from a fixed mean and deviation.
+inline std::array<Affine, 3> fixed_affines(const Normalisation& normalisation) {
+  std::array<Affine, 3> affines;
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    const float deviation = normalisation.deviation[channel];
+    affines[channel] = {1 / (255 * deviation), -normalisation.mean[channel] / deviation};
+  }
+  return affines;
+}
+
+/// Gives the bytes mean 0 and deviation 1. The deviation counts as at least 1 / sqrt(count), so a flat frame is 0.
+inline Affine standardising_affine(std::span<const std::uint8_t> bytes) {
+  Index sum = 0, squares = 0;
+  for (const Index byte : bytes) {
+    sum += byte;
+    squares += byte * byte;
+  }
+  const auto count = static_cast<double>(bytes.size());
+  const double mean = static_cast<double>(sum) / count;
+  const double deviation = std::sqrt(std::max(static_cast<double>(squares) / count - mean * mean, 1 / count));
+  return {static_cast<float>(1 / deviation), static_cast<float>(-mean / deviation)};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,69 @@
+// How a data set of videos is chosen, sampled and prepared.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+
+#include "lockstep/data/picture.hpp"
+
+namespace lockstep {
+
+/// Where a training clip is cut from its frames. Evaluation always takes the centre.
+enum class Crop { random, centre };
+
+/// Pixels from 0 to 1 become `(pixel - mean) / deviation`.
+struct Normalisation {
+  std::array<float, 3> mean{0.45F, 0.45F, 0.45F};
+  std::array<float, 3> deviation{0.225F, 0.225F, 0.225F};
+  /// Use each frame's own mean and deviation, taken over its three channels together.
+  bool per_frame = false;
+};
+
+/// The cache of resized frames. With no memory and no folder it is off.
+struct CacheOptions {
+  Index memory_bytes = Index{2} << 30;  ///< for each process
+  std::filesystem::path folder;         ///< keeps frames on disk too, for other ranks and later runs
+  Index disk_bytes = Index{32} << 30;   ///< for all who share the folder
+};
+
+struct VideoOptions {
+  double fps = 12.5;   ///< frames taken from each second, whatever the file's own rate
+  int short_side = 0;  ///< of a resized frame; with 0, frames just cover the clip's width and height
+  int stride = 0;      ///< if above 0, take every stride-th frame in place of sampling by time
+  int split = 1;       ///< which of UCF101's official lists
+  Index limit = 0;     ///< if above 0, keep at most so many videos of each set, spread over the classes
+  Crop crop = Crop::random;
+  bool flip = true;  ///< mirror half of the training clips
+  Normalisation normalisation;
+  CacheOptions cache;
+  PictureSize stretch_to;  ///< if set, resize to exactly this in place of keeping the aspect ratio
+
+  double test_fraction = 0.2;      ///< held out of a data set that has neither test nor validation videos
+  double validation_fraction = 0;  ///< held out of the training videos if there are no validation videos
+  std::uint64_t split_seed = 0;    ///< chooses what those two hold out
+  double folder_fps = 25;          ///< the rate of frame folders, unless their data set has an `fps.txt`
+  bool skip_unreadable = false;    ///< leave out unreadable videos and count them, in place of stopping
+  bool verify = false;             ///< decode every frame on opening, to find damage inside a file early
+
+  /// Throws if a value makes no sense.
+  void check() const {
+    const auto require = [](bool holds, const char* rule, auto value) {
+      if (!holds) throw Error("video options: {}, not {}", rule, value);
+    };
+    require(stride > 0 || (fps > 0 && std::isfinite(fps)), "fps must be above 0", fps);
+    require(folder_fps > 0, "folder_fps must be above 0", folder_fps);
+    require(short_side >= 0, "short_side must be 0 or more", short_side);
+    require(stride >= 0, "stride must be 0 or more", stride);
+    require(split >= 1, "split must be 1 or more", split);
+    require(limit >= 0, "limit must be 0 or more", limit);
+    for (const double fraction : {test_fraction, validation_fraction}) {
+      require(fraction >= 0 && fraction < 1, "a fraction must be at least 0 and below 1", fraction);
+    }
+    for (const float value : normalisation.mean) require(std::abs(value) <= 1, "a mean must be from -1 to 1", value);
+    for (const float value : normalisation.deviation) require(value > 0, "a deviation must be above 0", value);
+  }
+};
+
+}  // namespace lockstep

@@ -1,0 +1,71 @@
+// A data set of labelled videos.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lockstep/data/digest.hpp"
+#include "lockstep/data/frame_cache.hpp"
+#include "lockstep/data/video_options.hpp"
+#include "lockstep/data/video_source.hpp"
+
+namespace lockstep {
+
+/// A list of videos, each with a class number. Copies share the videos.
+class VideoSet {
+ public:
+  void add(std::shared_ptr<const VideoSource> video, int label) { items_.push_back({std::move(video), label}); }
+
+  Index size() const { return std::ssize(items_); }
+  bool empty() const { return items_.empty(); }
+  int label(Index i) const { return items_[detail::to_size(i)].label; }
+  const std::string& name(Index i) const { return video(i)->info().name; }
+  const std::shared_ptr<const VideoSource>& video(Index i) const { return items_[detail::to_size(i)].video; }
+
+ private:
+  struct Item {
+    std::shared_ptr<const VideoSource> video;
+    int label;
+  };
+  std::vector<Item> items_;
+};
+
+/// What `open_videos` gives. For videos of your own: `Videos videos{.class_names = ..., .options = ...}`, then `add`.
+struct Videos {
+  VideoSet train, validation, test;
+  std::vector<std::string> class_names;
+  VideoOptions options;
+  std::vector<std::string> skipped;  ///< each unreadable video that was left out, with the cause
+  std::shared_ptr<FrameCache> cache = std::make_shared<FrameCache>(options.cache);
+
+  int class_count() const { return static_cast<int>(class_names.size()); }
+
+  /// The test set, or the validation set if there is no test set.
+  const VideoSet& held_out() const { return test.empty() ? validation : test; }
+
+  /// `6 classes: 216 training, 0 validation and 84 test videos`, and how many were skipped.
+  std::string summary() const {
+    return fmt::format("{} classes: {} training, {} validation and {} test videos{}", class_count(), train.size(),
+                       validation.size(), test.size(),
+                       skipped.empty() ? "" : fmt::format("; {} skipped as unreadable", skipped.size()));
+  }
+
+  /// Equal for the same classes and the same videos in the same order, wherever they are stored.
+  std::string fingerprint() const {
+    detail::Digest digest;
+    for (const std::string& name : class_names) digest.add(name);
+    for (const VideoSet* set : {&train, &validation, &test}) {
+      digest.add(set->size());
+      for (Index i = 0; i < set->size(); ++i) {
+        digest.add(std::filesystem::path(set->name(i)).filename().string()).add(set->label(i));
+        digest.add(set->video(i)->info().timeline.frames());
+      }
+    }
+    return digest.hex();
+  }
+};
+
+}  // namespace lockstep
