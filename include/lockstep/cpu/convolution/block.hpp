@@ -1,0 +1,72 @@
+// The units of memory that the convolution kernels hand to each other.
+#pragma once
+
+#include <algorithm>
+
+#include "lockstep/cpu/vector.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
+
+/// Kernels take channels a panel at a time.
+inline constexpr int panel_vectors = 2;
+inline constexpr Index panel = Index{panel_vectors} * Vector::width;
+
+/// Floats in a cache line.
+inline constexpr Index cache_line = 16;
+
+/// The integers in [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  constexpr Index size() const { return end - begin; }
+  constexpr bool empty() const { return end <= begin; }
+  constexpr bool contains(Index i) const { return begin <= i && i < end; }
+  constexpr Range overlap(Range other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+
+  /// How many pieces of `length` cover the range, and one of them. The last may be short.
+  constexpr Index pieces(Index length) const { return ceil_div(size(), length); }
+  constexpr Range piece(Index index, Index length) const {
+    return overlap({begin + index * length, begin + (index + 1) * length});
+  }
+
+  constexpr bool operator==(const Range&) const = default;
+};
+
+/// One row-major matrix for each point of a tile. Rows hold whole panels, of which the spare lanes are never used.
+template <class Float>
+struct Block {
+  Float* data = nullptr;
+  Index row_stride = 0;
+  Index point_stride = 0;
+
+  Float* row(Index index) const { return data + index * row_stride; }
+  operator Block<const Float>() const { return {data, row_stride, point_stride}; }
+};
+
+/// Part of a three-dimensional grid with a panel at each element, repeated at a constant distance.
+template <class Float>
+struct Box {
+  Float* first = nullptr;  ///< The first element that is present.
+  Array<Range, 3> present{};
+  Array<Index, 3> strides{};
+  Index repeat_stride = panel;
+
+  operator Box<const Float>() const { return {first, present, strides, repeat_stride}; }
+};
+
+/// A box with every element present, `stride` floats apart in row-major order.
+template <class Float>
+Box<Float> dense_box(Float* first, const Array<Index, 3>& extents, Index stride, Index repeat_stride = panel) {
+  return {first,
+          {{Range{0, extents[0]}, Range{0, extents[1]}, Range{0, extents[2]}}},
+          {{extents[1] * extents[2] * stride, extents[2] * stride, stride}},
+          repeat_stride};
+}
+
+constexpr Index volume(const Array<Index, 3>& extents) { return extents[0] * extents[1] * extents[2]; }
+
+/// Rounds up to an odd number of cache lines, so that addresses this far apart spread over all of a cache's sets.
+constexpr Index odd_lines(Index floats) { return (ceil_div(floats, cache_line) | 1) * cache_line; }
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution
