@@ -19,10 +19,11 @@ target_include_directories(lockstep_lockstep SYSTEM INTERFACE
 target_compile_features(lockstep_lockstep INTERFACE cxx_std_20)
 target_compile_definitions(lockstep_lockstep INTERFACE FMT_HEADER_ONLY)
 
-find_path(LOCKSTEP_STB_DIR stb_image.h PATH_SUFFIXES stb)
-if(LOCKSTEP_STB_DIR)
+find_path(LOCKSTEP_STB_DIR stb/stb_image.h)
+find_path(LOCKSTEP_CSV_DIR libfccp/csv.h)
+if(LOCKSTEP_STB_DIR AND LOCKSTEP_CSV_DIR)
   lockstep_library(image lockstep::lockstep)
-  target_include_directories(lockstep_image SYSTEM INTERFACE ${LOCKSTEP_STB_DIR})
+  target_include_directories(lockstep_image SYSTEM INTERFACE ${LOCKSTEP_STB_DIR} ${LOCKSTEP_CSV_DIR})
 endif()
 
 find_package(PkgConfig)

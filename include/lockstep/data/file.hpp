@@ -8,17 +8,21 @@
 #include <cerrno>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 #include "lockstep/data/picture.hpp"
 
 namespace lockstep::detail {
 
-/// Runs `work`, and puts the path in front of the message of any failure.
+/// Runs `work`, and puts the path in front of the message of any failure that does not start with it.
 decltype(auto) naming(const std::filesystem::path& path, auto work) {
   try {
     return work();
   } catch (const Error& error) {
+    for (const std::string& start : {(path / "").string(), path.string() + ":", path.string() + ","}) {
+      if (std::string_view(error.what()).starts_with(start)) throw;
+    }
     throw Error("{}: {}", path.string(), error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error("{}: {}", (error.path1().empty() ? path : error.path1()).string(), error.code().message());
@@ -51,6 +55,13 @@ class LocalFile {
   /// Whether all `count` bytes could be read.
   bool read(Index offset, void* out, Index count) const {
     return ::pread(descriptor_, out, to_size(count), offset) == count;
+  }
+
+  /// `count` bytes from `offset`, with zeros past the file's end.
+  std::string peek(Index offset, Index count = 16) const {
+    std::string bytes(to_size(count), '\0');
+    read(offset, bytes.data(), count);
+    return bytes;
   }
 
   std::string contents() const {

@@ -1,0 +1,89 @@
+// Shows what lockstep reads from a video, a folder of frames, an image or a mask.
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#include <stb/stb_image_write.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <map>
+#include <numeric>
+
+#include "lockstep/video.hpp"
+
+using namespace lockstep;
+namespace fs = std::filesystem;
+
+void print_classes(const Mask& mask) {
+  std::map<int, Index> pixels;
+  for (const int number : mask.classes) ++pixels[number];
+  std::string line;
+  for (const auto& [number, count] : pixels) line += fmt::format("{}{}:{}", line.empty() ? "" : ",", number, count);
+  fmt::print("{}\n", line);
+}
+
+void write_frames(const VideoSource& video, const std::vector<Index>& frames, const fs::path& folder) {
+  fs::create_directories(folder);
+  video.read(frames, video.info().size, [&](Index frame, PictureView picture) {
+    const fs::path path = folder / fmt::format("{:06}.ppm", frame);
+    std::ofstream file(path, std::ios::binary);
+    file << fmt::format("P6\n{} {}\n255\n", picture.size.width, picture.size.height);
+    for (Index y = 0; y < picture.size.height; ++y) {
+      file.write(reinterpret_cast<const char*>(picture.row(y)), picture.size.row_bytes());
+    }
+    if (!file.flush()) throw Error("cannot write {}", path.string());
+  });
+}
+
+/// Up to 48 of the frames, evenly spaced, eight to a row.
+void write_sheet(const VideoSource& video, const std::vector<Index>& frames, const fs::path& path) {
+  std::vector<Index> shown(std::min<std::size_t>(frames.size(), 48));
+  for (std::size_t i = 0; i < shown.size(); ++i) shown[i] = frames[i * frames.size() / shown.size()];
+  const PictureSize cell = resized_size(video.info().size, {}, {.short_side = 120});
+  const Index columns = std::min<Index>(std::ssize(shown), 8);
+  Picture sheet{PictureSize::checked(columns * cell.width, ceil_div(std::ssize(shown), columns) * cell.height)};
+  Index drawn = 0;
+  video.read(shown, cell, [&](Index /*frame*/, PictureView picture) {
+    const auto [row, column] = std::div(drawn++, columns);
+    for (Index y = 0; y < cell.height; ++y) {
+      std::copy_n(picture.row(y), cell.row_bytes(), sheet.row(row * cell.height + y) + column * cell.row_bytes());
+    }
+  });
+  if (stbi_write_png(path.c_str(), sheet.size.width, sheet.size.height, 3, sheet.rgb.data(), 0) == 0) {
+    throw Error("cannot write {}", path.string());
+  }
+}
+
+int main(int argc, char** argv) try {
+  fs::path file, out, sheet;
+  std::vector<Index> frames;
+  bool is_mask = false;
+  CLI::App app("Shows what lockstep reads from a video, a folder of frames, an image or a mask.");
+  app.add_option("FILE", file)->required();
+  app.add_option("--out", out, "Write the frames into this folder, as PPM");
+  app.add_option("--indices", frames, "Only these frames, counted from 0")->delimiter(',');
+  app.add_option("--sheet", sheet, "Draw a contact sheet, as PNG");
+  app.add_flag("--mask", is_mask, "Print a mask's class:pixels,...");
+  CLI11_PARSE(app, argc, argv);
+  av_log_set_level(AV_LOG_QUIET);
+
+  if (is_mask) {
+    print_classes(read_mask(file));
+    return 0;
+  }
+  const Picture image = is_image_file(file) ? read_image(file) : Picture{};
+  const auto video =
+      image.rgb.empty() ? open_video(file) : std::make_shared<MemoryVideo>(file.string(), image.rgb, image.size, 1);
+  const auto& [name, size, timeline, version] = video->info();
+  if (frames.empty()) {
+    frames.resize(static_cast<std::size_t>(timeline.frames()));
+    std::iota(frames.begin(), frames.end(), 0);
+  }
+  std::ranges::sort(frames);
+  frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
+  if (!out.empty()) write_frames(*video, frames, out);
+  if (!sheet.empty()) write_sheet(*video, frames, sheet);
+  fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", name, timeline.frames(), size.width, size.height,
+             timeline.seconds());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,109 @@
+// Which packet holds which frame, and when it is shown.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "lockstep/data/ffmpeg/decoder.hpp"
+#include "lockstep/data/ffmpeg/scan.hpp"
+#include "lockstep/data/timeline.hpp"
+
+namespace lockstep::detail::ffmpeg {
+
+/// For each shown frame, the number of its packet.
+using FrameOrder = std::vector<std::size_t>;
+
+inline bool rises(const std::vector<Index>& times) {
+  return (times.empty() || times.front() != no_time) &&
+         std::adjacent_find(times.begin(), times.end(), std::greater_equal{}) == times.end();
+}
+
+/// Whether each packet of this stream is known to hold one shown frame. VP8 has hidden frames in packets of their
+/// own, MPEG-4 has placeholders, and an interlaced stream may have a packet for each field.
+inline bool has_frame_per_packet(const AVCodecParameters& codec) {
+  const AVCodecDescriptor* descriptor = avcodec_descriptor_get(codec.codec_id);
+  if (descriptor != nullptr && (descriptor->props & AV_CODEC_PROP_INTRA_ONLY) != 0) return true;
+  const auto known = {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1, AV_CODEC_ID_MPEG2VIDEO};
+  return std::ranges::count(known, codec.codec_id) > 0 && codec.field_order <= AV_FIELD_PROGRESSIVE;
+}
+
+/// Sorts packets by their display times. Gives nothing if those cannot be trusted: they are missing or repeated,
+/// the clock restarts, the stream begins with frames that lack their references, or it reorders frames and its
+/// times do not.
+inline std::optional<FrameOrder> order_by_times(const std::vector<ScannedPacket>& packets, bool reorders) {
+  constexpr Index deepest_reordering = 64;
+  FrameOrder order;
+  for (std::size_t i = 0; i < packets.size(); ++i) {
+    if (!packets[i].hidden) order.push_back(i);
+  }
+  std::ranges::sort(order, {}, [&](std::size_t i) { return packets[i].pts; });
+  std::vector<Index> times;
+  Index latest = 0;
+  for (const std::size_t i : order) {
+    times.push_back(packets[i].pts);
+    latest = std::max(latest, static_cast<Index>(i));
+    if (latest - static_cast<Index>(i) > deepest_reordering) return std::nullopt;
+  }
+  if (order.empty() || !rises(times) || !packets[0].key || times[0] < packets[0].pts) return std::nullopt;
+  if (reorders && std::ranges::is_sorted(order)) return std::nullopt;
+  return order;
+}
+
+/// Decodes a whole stream and notes the packet that each frame came from.
+class OrderByDecoding {
+ public:
+  explicit OrderByDecoding(const AVCodecParameters& codec) : decoder_(codec) {}
+
+  /// Takes every packet in turn, and then null.
+  void add(const ScannedPacket& scanned, AVPacket& packet) {
+    hidden_.push_back(scanned.hidden);
+    started_ = started_ || scanned.key;
+    packet.pts = std::ssize(hidden_) - 1;
+    packet.flags &= ~AV_PKT_FLAG_DISCARD;
+    if (started_) decode(&packet);
+  }
+
+  FrameOrder finish() {
+    decode(nullptr);
+    return order_;
+  }
+
+ private:
+  void decode(const AVPacket* packet) {
+    // A recording may begin with packets whose references came before it. They give no frames, and are no damage.
+    const bool has_begun = !order_.empty();
+    bool damaged = false;
+    const bool accepted = decoder_.decode(packet, [&](const AVFrame& frame) {
+      damaged = damaged || is_damaged(frame) || to_size(frame.pts) >= hidden_.size();
+      if (!damaged && !hidden_[to_size(frame.pts)]) order_.push_back(to_size(frame.pts));
+    });
+    if (damaged || (!accepted && has_begun)) throw Error("it is damaged or truncated near frame {}", order_.size());
+  }
+
+  Decoder decoder_;
+  std::vector<bool> hidden_;
+  FrameOrder order_;
+  bool started_ = false;
+};
+
+/// From the frames' display times, or else the times at which their packets are due, or else the stream's rate.
+inline Timeline make_timeline(const std::vector<ScannedPacket>& packets, const FrameOrder& order, double tick,
+                              double fps) {
+  std::vector<Index> shown, due;
+  for (const std::size_t i : order) {
+    shown.push_back(packets[i].pts);
+    due.push_back(packets[i].dts);
+  }
+  std::ranges::sort(due);
+  const bool is_timed = std::ranges::count(shown, no_time) == 0;
+  const std::vector<Index>& times = is_timed ? shown : due;
+  if (order.size() < 2 || !rises(times)) return {std::ssize(order), fps};
+  std::vector<double> seconds;
+  seconds.reserve(times.size());
+  for (const Index time : times) seconds.push_back(static_cast<double>(time) * tick);
+  return Timeline(std::move(seconds));
+}
+
+}  // namespace lockstep::detail::ffmpeg

@@ -1,0 +1,80 @@
+// Finds files that were cut short, which FFmpeg often opens and decodes without an error.
+#pragma once
+
+#include <bit>
+#include <string>
+
+#include "lockstep/data/bytes.hpp"
+#include "lockstep/data/file.hpp"
+#include "lockstep/data/layouts/names.hpp"
+
+namespace lockstep::detail::ffmpeg {
+
+// Each of these walks a container's outer parts by their stated lengths, and returns where the last one ends.
+// It stops at anything else, since cameras and editors append data of their own.
+
+/// MP4 and QuickTime: a 32-bit length, a name, and a 64-bit length if the first was 1.
+inline Index end_of_boxes(const LocalFile& file) {
+  Index at = 0;
+  while (at < file.size()) {
+    const std::string head = file.peek(at);
+    const Index length = number_at(head, 0, 4) == 1 ? number_at(head, 9, 7) : number_at(head, 0, 4);
+    const bool matters = is_one_of(head.substr(4, 4), {"mdat", "moov", "moof"});
+    if (length < 8 || (!matters && at + length > file.size())) break;
+    at += length;
+  }
+  return at;
+}
+
+/// AVI: one RIFF chunk for each gigabyte or so. A file written to a pipe leaves the length open.
+inline Index end_of_riff(const LocalFile& file) {
+  Index at = 0;
+  for (std::string head = file.peek(0); head.starts_with("RIFF"); head = file.peek(at += at % 2)) {
+    const Index length = number_at(head, 4, 4, ByteOrder::little);
+    if (length == 0 || length == 0xffffffff) break;
+    if ((at += 8 + length) >= file.size()) break;
+  }
+  return at;
+}
+
+/// Matroska and WebM: a name and a length, each as many bytes long as its first byte has leading zeros, plus one.
+/// A live recording leaves the lengths of its outer parts open, as all ones, and those parts are entered.
+inline Index end_of_elements(const LocalFile& file) {
+  constexpr Index segment = 0x18538067;
+  Index at = 0;
+  while (at < file.size()) {
+    const std::string head = file.peek(at);
+    const auto width = [&](int offset) {
+      return std::countl_zero(static_cast<std::uint8_t>(head[to_size(offset)])) + 1;
+    };
+    const int name_bytes = width(0), length_bytes = width(name_bytes);
+    if (name_bytes > 4 || length_bytes > 8) break;
+    const Index open = (Index{1} << 7 * length_bytes) - 1;
+    const Index length = number_at(head, name_bytes, length_bytes) & open;
+    at += name_bytes + length_bytes + (length == open ? 0 : length);
+    if (number_at(head, 0, name_bytes) == segment && length != open) break;
+  }
+  return at;
+}
+
+/// MPEG transport streams: packets of 188 bytes that start with `G`, or of 192 with a time stamp before that.
+inline Index end_of_transport_packets(const LocalFile& file) {
+  for (const Index length : {188, 192}) {
+    const std::string head = file.peek(length - 188, 4 * length);
+    const auto is_start = [&](Index packet) { return head[to_size(packet * length)] == 'G'; };
+    if (is_start(0) && is_start(1) && is_start(2) && is_start(3)) return round_up(file.size(), length);
+  }
+  return 0;
+}
+
+inline void refuse_truncated(const LocalFile& file) {
+  if (file.size() == 0) throw Error("the file is empty");
+  const std::string head = file.peek(0);
+  const Index promised = is_one_of(head.substr(4, 4), {"ftyp", "moov", "mdat", "wide", "free"}) ? end_of_boxes(file)
+                         : head.starts_with("RIFF")                                             ? end_of_riff(file)
+                         : head.starts_with("\x1a\x45\xdf\xa3")                                 ? end_of_elements(file)
+                                                                : end_of_transport_packets(file);
+  if (promised > file.size()) throw Error("truncated: it ends after {} of at least {} bytes", file.size(), promised);
+}
+
+}  // namespace lockstep::detail::ffmpeg

@@ -1,0 +1,112 @@
+// The lines of a list or manifest.
+#pragma once
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <charconv>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lockstep/data/file.hpp"
+#include "lockstep/data/layouts/names.hpp"
+
+namespace lockstep::detail {
+
+/// Without the spaces, tabs and no-break spaces around it.
+inline std::string trimmed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\xc2\xa0"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return std::string(text);
+}
+
+template <class Number = Index>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+inline bool is_utf8(std::string text) {
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(::iconv_open("UTF-8", "UTF-8"), ::iconv_close);
+  std::string copy = text;
+  char *in = text.data(), *out = copy.data();
+  std::size_t left = text.size(), room = copy.size();
+  return ::iconv(converter.get(), &in, &left, &out, &room) == 0 && text.find('\0') == std::string::npos;
+}
+
+struct TextLine {
+  Index number;  // from 1
+  std::string text;
+};
+
+/// A UTF-8 file, with or without a byte-order mark and with any line endings. Blank lines are left out.
+class TextFile {
+ public:
+  explicit TextFile(const Path& path) : path_(path) {
+    const std::string bytes = naming(path, [&] { return LocalFile(path).contents(); });
+    if (!is_utf8(bytes)) throw Error("{}: the text is not UTF-8: save it as UTF-8", path.string());
+    std::string_view rest = bytes;
+    for (Index number = 1; !rest.empty(); ++number) {
+      if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
+      const std::string_view text = rest.substr(0, rest.find_first_of("\r\n"));
+      if (std::ssize(text) > limits::line_bytes) {
+        throw error({number, {}}, "it is longer than the limit of {} bytes", limits::line_bytes);
+      }
+      if (!trimmed(text).empty()) lines_.push_back({number, std::string(text)});
+      rest.remove_prefix(text.size());
+      rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
+    }
+  }
+
+  const Path& path() const { return path_; }
+  const std::vector<TextLine>& lines() const { return lines_; }
+
+  template <class... Arguments>
+  Error error(const TextLine& line, fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
+    return Error("{}, line {}: {}", path_.string(), line.number,
+                 fmt::format(format, std::forward<Arguments>(arguments)...));
+  }
+
+ private:
+  Path path_;
+  std::vector<TextLine> lines_;
+};
+
+// In a list, the words of a line are parted by spaces, tabs, commas or semicolons, and a path may hold any of them.
+inline constexpr std::string_view word_gaps = " \t,;";
+
+/// Without the gaps and quotes around it.
+inline std::string bare(std::string_view text) {
+  const std::size_t last = text.find_last_not_of(word_gaps);
+  std::string word = trimmed(text.substr(0, last == std::string_view::npos ? 0 : last + 1));
+  return word.size() >= 2 && word.starts_with('"') && word.ends_with('"') ? word.substr(1, word.size() - 2) : word;
+}
+
+/// Removes the last word of a line and returns it, if it is a whole number with something before it.
+inline std::optional<Index> take_last_number(std::string& text) {
+  const std::string line = trimmed(text.substr(0, text.find_last_not_of(word_gaps) + 1));
+  const std::size_t gap = line.find_last_of(word_gaps);
+  if (gap == std::string::npos) return std::nullopt;
+  const auto number = parse_number(bare(line.substr(gap + 1)));
+  if (number) text = line.substr(0, gap);
+  return number;
+}
+
+/// A path as a list gives it: relative to `root` unless absolute, and perhaps written on Windows.
+inline Path listed_path(const Path& root, std::string text) {
+  std::replace(text.begin(), text.end(), '\\', '/');
+  while (text.size() > 1 && text.ends_with('/')) text.pop_back();
+  while (text.starts_with("./")) text.erase(0, 2);
+  return root / text;
+}
+
+}  // namespace lockstep::detail

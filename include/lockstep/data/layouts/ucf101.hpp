@@ -1,0 +1,80 @@
+// UCF101's official lists: `classInd.txt`, `trainlist01.txt`, `testlist01.txt` and so on.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lockstep/data/layouts/listing.hpp"
+#include "lockstep/data/layouts/text_file.hpp"
+
+namespace lockstep::detail {
+
+/// The folder of the lists: `root`, a folder in it, or one beside it if `root` is the archive's `UCF-101`.
+inline std::optional<Path> find_ucf101_lists(const Path& root) {
+  if (find_entry(root, {"classind.txt"})) return root;
+  const bool is_archive = is_one_of(std::filesystem::canonical(root).filename().string(), {"ucf-101", "ucf101"});
+  for (const Path& place : {root, is_archive ? root / ".." : root}) {
+    const auto found = find_entry(place, {"ucftraintestlist", "ucf101traintestsplits-recognitiontask"});
+    if (found && std::filesystem::is_directory(*found)) return find_ucf101_lists(*found);
+  }
+  return std::nullopt;
+}
+
+/// Lines of `NUMBER NAME`, numbered from 1 in any order.
+inline std::vector<std::string> read_class_index(const TextFile& file) {
+  std::vector<std::string> names(file.lines().size());
+  for (const TextLine& line : file.lines()) {
+    const std::string text = trimmed(line.text);
+    const std::size_t gap = std::min(text.find_first_of(word_gaps), text.size());
+    const Index number = parse_number(bare(text.substr(0, gap))).value_or(0);
+    const std::string name = bare(text.substr(std::min(text.find_first_not_of(word_gaps, gap), text.size())));
+    if (name.empty() || number < 1 || number > std::ssize(names) || !names[to_size(number - 1)].empty()) {
+      throw file.error(line, "expected a new class number from 1 to {} and a name, not \"{}\"", names.size(), text);
+    }
+    names[to_size(number - 1)] = name;
+  }
+  return names;
+}
+
+/// Lines of `CLASS/FILE`, with or without the class's number after it.
+inline void add_ucf101_list(const TextFile& file, const Path& videos, Subset subset, Listing& listing) {
+  const auto& names = listing.class_names;
+  if (file.lines().empty()) throw Error("{}: the list is empty", file.path().string());
+  for (const TextLine& line : file.lines()) {
+    std::string text = line.text;
+    const auto number = take_last_number(text);
+    const Path path = listed_path(videos, bare(text));
+    const std::string folder = path.parent_path().filename().string();
+    const auto is_folder = [&](const std::string& name) { return lower_case(name) == lower_case(folder); };
+    const Index label = std::find_if(names.begin(), names.end(), is_folder) - names.begin();
+    if (number && (*number < 1 || *number > std::ssize(names))) {
+      throw file.error(line, "label {} is out of range: classInd.txt has 1 to {}", *number, names.size());
+    }
+    if (label == std::ssize(names)) {
+      throw file.error(line, "expected CLASS/FILE with a class of classInd.txt, not \"{}\"", trimmed(line.text));
+    }
+    if (number && *number != label + 1) {
+      throw file.error(line, "the label is {}, but classInd.txt gives {} the number {}", *number, folder, label + 1);
+    }
+    listing.videos.push_back({path, static_cast<int>(label), subset, {}});
+  }
+}
+
+/// One split only: the three together would put test videos into training.
+inline Listing list_ucf101(const Path& root, const Path& lists, int split) {
+  const auto list = [&](const std::string& name) {
+    const auto path = find_entry(lists, {name});
+    if (!path) throw Error("split {} needs {} in {}", split, name, lists.string());
+    return TextFile(*path);
+  };
+  const Path videos = find_entry(root, {"ucf-101", "ucf101", "videos"}).value_or(root);
+  Listing listing{read_class_index(list("classind.txt")), {}};
+  add_ucf101_list(list(fmt::format("trainlist{:02}.txt", split)), videos, Subset::train, listing);
+  add_ucf101_list(list(fmt::format("testlist{:02}.txt", split)), videos, Subset::test, listing);
+  return listing;
+}
+
+}  // namespace lockstep::detail
