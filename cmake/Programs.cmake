@@ -26,6 +26,10 @@ target_compile_options(lockstep_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${
 target_include_directories(lockstep_settings SYSTEM INTERFACE ${LOCKSTEP_CLI11_DIR} ${LOCKSTEP_DOCTEST_DIR})
 target_link_libraries(lockstep_settings INTERFACE lockstep::lockstep)
 
+add_library(cpu_kernels STATIC ${CMAKE_CURRENT_LIST_DIR}/cpu_kernels.cpp)
+target_link_libraries(cpu_kernels PUBLIC lockstep_settings)
+target_compile_definitions(cpu_kernels INTERFACE LOCKSTEP_PREBUILT_CPU_KERNELS)
+
 # lockstep_program(NAME SOURCES file... [LINK target...]); left out if one of the targets was not found.
 function(lockstep_program name)
   cmake_parse_arguments(program "" "" "SOURCES;LINK" ${ARGN})

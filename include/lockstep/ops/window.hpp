@@ -37,6 +37,10 @@ struct Axis {
 
 /// Depth, height and width. A window of lower rank has leading axes of extent 1.
 struct Window : Array<Axis, 3> {
+  // Each axis is spelt out: GCC 12 loses elements of a default-initialised array that constant evaluation has changed.
+  constexpr Window() : Window({}, {}, {}) {}
+  constexpr Window(Axis depth, Axis height, Axis width) : Array<Axis, 3>{{depth, height, width}} {}
+
   constexpr Index inputs() const { return product(&Axis::input); }
   constexpr Index outputs() const { return product(&Axis::output); }
   constexpr Index taps() const { return product(&Axis::size); }

@@ -1,0 +1,109 @@
+// The CPU back end: float32, vectorised and threaded. Its results do not depend on the number of threads.
+#pragma once
+
+#include <sched.h>
+
+#include "lockstep/cpu/convolution.hpp"
+#include "lockstep/cpu/reduce.hpp"
+#include "lockstep/runtime/block_kernel.hpp"
+#include "lockstep/runtime/host_backend.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA {
+
+class Backend;
+
+struct Device {
+  using Backend = cpu::Backend;
+  int threads = 0;  ///< 0 for all the cores that this process may use
+};
+
+inline int usable_cores() {
+#ifdef CPU_COUNT
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+class Backend : public HostBackend {
+ public:
+  using Real = float;
+  using Activation = float;
+  using Lanes = VectorLanes;
+  static constexpr bool fuses = true;
+
+  explicit Backend(const Device& device) : threads_(device.threads > 0 ? device.threads : usable_cores()) {}
+
+  template <class Body>
+  void for_each(Index count, const Body& body) {
+    const Index share = std::max(ceil_div(count, max_tasks), smallest_task);
+    threads_.run(ceil_div(count, share), [&](Index task, int /*worker*/) {
+      run_range(body, task * share, std::min(count, (task + 1) * share));
+    });
+  }
+
+  void sweep(const ops::Sweep& sweep, const auto& body) {
+    const Index share = ceil_div(sweep.groups, max_tasks);
+    threads_.run(ceil_div(sweep.groups, share), [&](Index task, int /*worker*/) {
+      run_range([&sweep, body](Index group) { sweep.run(group, body); }, task * share,
+                std::min(sweep.groups, (task + 1) * share));
+    });
+  }
+
+  static Index reduce_bytes(int positions, int channels) { return Reduction::bytes(positions, channels); }
+  void reduce(int positions, int channels, const auto& body, std::byte* scratch) {
+    Reduction(positions, channels).run(threads_, body, as<float>(scratch));
+  }
+
+  class Convolution {
+    using Pass = cpu::Convolution::Pass;
+
+   public:
+    Convolution(Backend& backend, const ops::ConvolutionSizes& sizes, bool input_has_gradient)
+        : threads_(backend.threads_),
+          passes_(sizes, threads_.count()),
+          channels_(static_cast<int>(sizes.output_channels)),
+          input_has_gradient_(input_has_gradient) {}
+
+    int pitch() const { return channels_; }
+    graph::Needs needs() const {
+      return {.forward_scratch_bytes = passes_.scratch_bytes(Pass::forward),
+              .backward_scratch_bytes = std::max(passes_.scratch_bytes(Pass::weight_gradient),
+                                                 input_has_gradient_ ? passes_.scratch_bytes(Pass::input_gradient) : 0),
+              .keeps_inputs = true};
+    }
+
+    void forward(const ConvolutionAddresses<float>& at) const {
+      passes_.forward(threads_, at.input, at.weights, at.output, at.scratch);
+    }
+    void backward(const ConvolutionAddresses<float>& at) const {
+      if (at.weight_gradient) passes_.weight_gradient(threads_, at.input, at.output, at.weight_gradient, at.scratch);
+      if (at.input_gradient) passes_.input_gradient(threads_, at.output, at.weights, at.input_gradient, at.scratch);
+    }
+
+   private:
+    Threads& threads_;
+    cpu::Convolution passes_;
+    int channels_;
+    bool input_has_gradient_;
+  };
+
+ private:
+  static constexpr Index max_tasks = 256, smallest_task = 512;
+
+  // The body is copied, so that the compiler knows that no store changes it.
+  template <class Body>
+  [[gnu::flatten]] static void run_range(const Body& shared, Index begin, Index end) {
+    const Body body = shared;
+    for (Index i = begin; i < end; ++i) body(i);
+  }
+
+  Threads threads_;
+};
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA
+
+#ifdef LOCKSTEP_PREBUILT_CPU_KERNELS  // cmake/cpu_kernels.cpp has them
+extern template std::unique_ptr<lockstep::Kernel<lockstep::cpu::Backend>> lockstep::make_block_kernel(
+    lockstep::cpu::Backend&, const lockstep::Site&);
+#endif

@@ -1,0 +1,77 @@
+// Groups the operations that an output needs into steps, each of which one kernel runs.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "lockstep/graph/graph.hpp"
+#include "lockstep/ops/activation.hpp"
+#include "lockstep/ops/batch_norm.hpp"
+#include "lockstep/ops/convolution.hpp"
+#include "lockstep/ops/pool.hpp"
+#include "lockstep/ops/pool_taps.hpp"
+
+namespace lockstep::graph {
+
+/// A chain of these operations, in this order, each optional.
+struct Block {
+  const Node* convolution = nullptr;
+  const Node* before = nullptr;
+  const Node* norm = nullptr;
+  const Node* after = nullptr;
+  const Node* pool = nullptr;
+
+  /// Appends the node if it can follow what is there.
+  bool take(const Node& node) {
+    const auto put = [&](const Node*& stage) {
+      stage = &node;
+      return true;
+    };
+    if (pool) return false;
+    if (const auto* max = node.as<ops::MaxPool>()) return max->window.taps() <= ops::PoolTaps::capacity && put(pool);
+    if (after) return false;
+    if (node.as<ops::Activation>()) return put(before || norm ? after : before);
+    if (norm) return false;
+    if (node.as<ops::BatchNorm>()) return put(norm);
+    return !before && !convolution && node.as<ops::Convolution>() && put(convolution);
+  }
+};
+
+struct Step {
+  const Node* first;
+  const Node* last;
+  std::optional<Block> block;
+  std::vector<int> variables;
+};
+
+/// How many operations on the way to `output` read each value. The output itself counts as read.
+inline std::vector<int> count_readers(const Graph& graph, const Value& output) {
+  std::vector<int> readers(graph.nodes.size());
+  readers.data()[output.id] = 1;
+  for (int id = output.id; id >= 0; --id) {
+    if (readers.data()[id] == 0) continue;
+    for (const Value& input : graph.node(id).inputs) ++readers.data()[input.id];
+  }
+  return readers;
+}
+
+inline std::vector<Step> make_steps(const Graph& graph, const Value& output, bool fuse) {
+  const std::vector<int> readers = count_readers(graph, output);
+  std::vector<Step> steps;
+  for (const Node& node : graph.nodes) {
+    if (readers.data()[node.output.id] == 0) continue;
+    Step* open = steps.empty() || !steps.back().block ? nullptr : &steps.back();
+    const bool follows = open && node.inputs.size() == 1 && node.inputs[0] == open->last->output &&
+                         readers.data()[node.inputs[0].id] == 1;
+    if (follows && open->block->take(node)) {
+      open->last = &node;
+    } else {
+      Block block;
+      steps.push_back({&node, &node, fuse && block.take(node) ? std::optional(block) : std::nullopt, {}});
+    }
+    std::ranges::copy(node.variables, std::back_inserter(steps.back().variables));
+  }
+  return steps;
+}
+
+}  // namespace lockstep::graph

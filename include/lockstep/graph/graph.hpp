@@ -1,0 +1,94 @@
+// A network as plain data: operations in the order they run, the values between them, and the variables.
+#pragma once
+
+#include <any>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lockstep/ops/operation.hpp"
+
+namespace lockstep::graph {
+
+/// One view of an operation's output. Views with the same `id` share their elements.
+struct Value {
+  static constexpr int none = -1;
+  int id = none;
+  Dims shape{};
+  Dims folded{};  ///< leading axes that `TimeDistributed` treats as part of the batch
+
+  constexpr bool exists() const { return id != none; }
+  constexpr Index size() const { return extent_product(folded.size(), shape.size()); }
+  /// The shape of one sample, with the folded axes back in front.
+  constexpr Dims sample_shape() const {
+    Dims result = folded;
+    for (const Index extent : shape) result.push_back(extent);
+    return result;
+  }
+  constexpr bool operator==(const Value&) const = default;
+};
+
+struct Variable {
+  std::string name;  ///< its key in a weights file
+  ops::VariableSpec spec;
+  bool frozen = false;
+  Index offset = 0;  ///< in the flat buffer
+
+  Index size() const { return spec.shape.size(); }
+  bool changes() const { return !frozen && spec.role != ops::Role::fixed; }
+};
+
+/// Its number in the graph is the `id` of its output.
+struct Node {
+  std::any operation;
+  std::string_view kind;
+  std::string name;
+  std::vector<Value> inputs;
+  Value output;
+  std::vector<int> variables;
+  bool frozen = false;
+
+  template <class Op>
+  const Op* as() const {
+    return std::any_cast<Op>(&operation);
+  }
+};
+
+/// All variables lie in one flat buffer of reals, in these consecutive regions; fixed ones come last.
+/// The gradients' buffer has the same layout up to `changing`.
+struct FlatLayout {
+  static constexpr Index alignment = 64;  ///< of each variable, in elements; the gaps hold zeros
+  Index weights = 0;                      ///< the end of the weights, in layer order
+  Index trained = 0;                      ///< the end of the biases
+  Index changing = 0;                     ///< the end of the statistics
+  Index size = 0;
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Variable> variables;
+  std::map<std::string, Value, std::less<>> named;
+  Value output;
+  FlatLayout layout;
+
+  const Node& node(int id) const { return nodes[static_cast<std::size_t>(id)]; }
+  const Variable& variable(int index) const { return variables[static_cast<std::size_t>(index)]; }
+
+  /// Gives each variable its offset.
+  void lay_out() {
+    const auto region = [this](auto belongs) {
+      for (Variable& variable : variables) {
+        if (!belongs(variable)) continue;
+        variable.offset = layout.size;
+        layout.size += round_up(variable.size(), FlatLayout::alignment);
+      }
+      return layout.size;
+    };
+    layout.weights = region([](const Variable& v) { return v.changes() && v.spec.role == ops::Role::weight; });
+    layout.trained = region([](const Variable& v) { return v.changes() && v.spec.role == ops::Role::bias; });
+    layout.changing = region([](const Variable& v) { return v.changes() && !v.spec.is_parameter(); });
+    region([](const Variable& v) { return !v.changes(); });
+  }
+};
+
+}  // namespace lockstep::graph

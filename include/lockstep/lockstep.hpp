@@ -1,0 +1,7 @@
+// The whole library on the CPU. `video.hpp`, `image.hpp` and `cuda.cuh` add what needs other libraries.
+#pragma once
+
+#include "lockstep/cpu/device.hpp"
+#include "lockstep/models/models.hpp"
+#include "lockstep/runtime/gradient_check.hpp"
+#include "lockstep/train/trainer.hpp"

@@ -1,0 +1,7 @@
+// All the reference models.
+#pragma once
+
+#include "lockstep/models/c3d.hpp"
+#include "lockstep/models/cifar10.hpp"
+#include "lockstep/models/conv_lstm.hpp"
+#include "lockstep/models/unet.hpp"

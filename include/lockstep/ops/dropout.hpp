@@ -1,0 +1,31 @@
+// Zeroes elements at random while training, and scales the others to keep the mean.
+#pragma once
+
+#include "lockstep/ops/operation.hpp"
+
+namespace lockstep::ops {
+
+struct Dropout {
+  static constexpr std::string_view name = "Dropout";
+  static constexpr bool linear = true;
+  double rate = 0.5;
+
+  constexpr Dims declare(Declaration& declaration) const {
+    declaration.require(rate >= 0 && rate < 1, problem::rate_must_be_from_zero_to_below_one);
+    return declaration.inputs[0];
+  }
+
+  constexpr auto output(const auto& c, Index i) const { return c.inputs[0][i] * factor(c, i); }
+  constexpr auto input_gradient(const auto& c, int /*input*/, Index i) const {
+    return c.output_gradient[i] * factor(c, i);
+  }
+
+ private:
+  template <class Context, class Real = typename Context::Real>
+  constexpr Real factor(const Context& c, Index i) const {
+    if (!c.training) return 1;
+    return static_cast<Real>(c.uniform(i) >= rate) / static_cast<Real>(1 - rate);
+  }
+};
+
+}  // namespace lockstep::ops

@@ -1,0 +1,55 @@
+// Maths is written once, over a value that may be a scalar or a register of neighbouring channels.
+// Functions that a GPU runs are constexpr, which makes them host and device functions without any annotation.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+
+#include "lockstep/core/shape.hpp"
+
+namespace lockstep::ops {
+
+// The scalar forms. A back end's wide values bring their own, found by argument-dependent lookup.
+using std::abs;
+using std::exp;
+using std::log;
+using std::sqrt;
+using std::tanh;
+
+template <std::floating_point T>
+constexpr T select(bool condition, T if_true, T if_false) {
+  return condition ? if_true : if_false;
+}
+template <std::floating_point T>
+constexpr T sum(T value) {
+  return value;
+}
+
+/// Moves values between memory and registers. A back end has a wider type with the same members.
+template <class Real>
+struct OneLane {
+  using Value = Real;
+  static constexpr int width = 1;
+  /// How many loads a loop should issue before it uses the first.
+  static constexpr int loads_in_flight = 1;
+
+  /// All lanes, from an address that is a multiple of their size.
+  static constexpr Value load(const auto* from) { return static_cast<Value>(*from); }
+  /// The first `count` lanes, from any address. The others are zero.
+  static constexpr Value load(const auto* from, int /*count*/) { return load(from); }
+
+  template <class T>
+  static constexpr void store(T* to, Value value) {
+    *to = static_cast<T>(value);
+  }
+  static constexpr void store(auto* to, Value value, int /*count*/) { store(to, value); }
+};
+
+/// Two running totals, which a back end's `reduce` adds up for each channel.
+template <class Value>
+struct Sums {
+  Value first = Value(0.0F);
+  Value second = Value(0.0F);
+};
+
+}  // namespace lockstep::ops

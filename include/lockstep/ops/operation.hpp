@@ -1,0 +1,123 @@
+// What an operation is: a small value with a shape rule and constexpr bodies that every back end can run.
+//
+//   name                               for summaries
+//   Dims declare(Declaration&)         checks the input shapes, adds variables, returns the output shape
+//   output(c, i)                       element i of the output; `c` is an `Operands`
+//   input_gradient(c, input, i)        element i of an input's gradient
+//   variable_gradient(c, variable, i)  element i of a variable's gradient, if it has variables
+//
+// Optional:
+//   saved_size(c)                      how many reals `c.saved` keeps from the forward pass to the backward pass
+//   forward_sweep(c), backward_sweep(c) with forward_step(c, group, step, lane), backward_step(...)
+//                                      work that fills `c.saved` before that pass's elements are computed
+//   channelwise = true                 it only moves, adds and scales channels, so it can take several at once
+//   linear = true                      its gradients read neither its inputs nor its output
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "lockstep/core/pixels.hpp"
+#include "lockstep/ops/lanes.hpp"
+#include "lockstep/ops/problem.hpp"
+#include "lockstep/ops/variable.hpp"
+
+namespace lockstep::ops {
+
+inline constexpr int max_inputs = 4;
+inline constexpr int max_variables = 5;
+
+/// The conversation in which an operation learns its input shapes and names its variables.
+struct Declaration {
+  Array<Dims, max_inputs> inputs{};
+  int input_count = 0;
+  Array<VariableSpec, max_variables> variables{};
+  int variable_count = 0;
+  bool refused = false;
+  const Problem* problem = nullptr;
+
+  constexpr void add(const VariableSpec& variable) { variables[variable_count++] = variable; }
+
+  /// Refuses the input unless `condition` holds. Returns whether all is well so far.
+  constexpr bool require(bool condition, const Problem& otherwise) {
+    if (!condition && !refused) {
+      refused = true;
+      problem = &otherwise;
+    }
+    return !refused;
+  }
+};
+
+/// One of the caller's batches, where the device can read it.
+struct InputSource {
+  const void* data = nullptr;
+  bool is_bytes = false;
+  const Affine* normalisation = nullptr;  ///< null for the default
+  Index run = 0;                          ///< consecutive elements that share their channels' Affines
+};
+
+/// What changes from one step to the next. It lies in the device's memory, so a recorded step can be replayed.
+struct StepState {
+  Array<InputSource, max_inputs> inputs{};
+  const void* targets = nullptr;
+  Random random{};         ///< keyed by seed and step
+  Index first_sample = 0;  ///< of this replica, in the whole batch
+  double share = 1;        ///< this replica's part of the whole batch
+  double learning_rate = 0;
+  void* report = nullptr;  ///< where the host reads the step's outcome
+};
+
+/// Work with an order: groups are independent, a group's steps follow one another, a step's lanes are independent.
+struct Sweep {
+  Index groups = 1;
+  int steps = 1;
+  int lanes = 1;
+
+  /// Runs one group on one thread.
+  void run(Index group, const auto& body) const {
+    for (int step = 0; step < steps; ++step) {
+      for (int lane = 0; lane < lanes; ++lane) body(group, step, lane);
+    }
+  }
+};
+
+/// Reads stored elements as values.
+template <class Lanes, class Stored>
+struct Elements {
+  const Stored* data = nullptr;
+  constexpr typename Lanes::Value operator[](Index i) const { return Lanes::load(data + i * Lanes::width); }
+};
+
+/// All that an operation's bodies can see. Elements count through the whole batch; shapes are those of one row.
+template <class Lanes, class Stored, class RealType>
+struct Operands {
+  using Value = typename Lanes::Value;
+  using Real = RealType;
+
+  Index rows = 0;  ///< the batch, times any axes that `TimeDistributed` folded into it
+  Index rows_per_sample = 1;
+  bool training = false;
+  int input_count = 0;
+  Array<Dims, max_inputs> input_shapes{};
+  Dims output_shape{};
+  Array<Elements<Lanes, Stored>, max_inputs> inputs{};
+  Elements<Lanes, Stored> output{};
+  Elements<Lanes, Stored> output_gradient{};
+  Array<const Real*, max_variables> variables{};
+  Real* saved = nullptr;
+  const StepState* step = nullptr;
+  Index node = 0;
+
+  /// A uniform draw for element `i` of the output, the same however the batch is split among replicas.
+  constexpr double uniform(Index i) const {
+    return step->random.fork(node).uniform(step->first_sample * rows_per_sample * output_shape.size() + i);
+  }
+};
+
+template <class Op>
+concept Operation = std::is_trivially_copyable_v<Op> && requires(Op op, Declaration declaration) {
+  { Op::name } -> std::convertible_to<std::string_view>;
+  { op.declare(declaration) } -> std::same_as<Dims>;
+};
+
+}  // namespace lockstep::ops

@@ -1,0 +1,60 @@
+// How a window's size, stride and padding, as a layer states them, fit an input.
+#pragma once
+
+#include "lockstep/ops/operation.hpp"
+#include "lockstep/ops/window.hpp"
+
+namespace lockstep::ops {
+
+enum class Padding {
+  unnamed,
+  same,      ///< ceil(input / stride) outputs; an odd element of padding goes after
+  valid,     ///< none
+  given,     ///< `pad` on both sides
+  round_up,  ///< none before; the last window may hang over
+};
+
+struct WindowOptions {
+  Dims size{};
+  // One value for all axes, or one for each.
+  Dims stride{1};
+  Dims dilation{1};
+  Dims pad{0};
+  Padding padding = Padding::unnamed;
+
+  /// Fills `window` and returns the output's shape, with the input's channels.
+  constexpr Dims fit(Declaration& declaration, Window& window) const {
+    Dims shape = declaration.inputs[0];
+    const int rank = size.rank();
+    declaration.require(shape.rank() == rank + 1, problem::wrong_number_of_axes);
+    for (const Dims& option : {stride, dilation, pad}) {
+      declaration.require(option.rank() == 1 || option.rank() == rank, problem::option_needs_one_value_per_axis);
+    }
+    for (int a = 0; a < rank && !declaration.refused; ++a) {
+      const auto at = [a](const Dims& option) { return static_cast<int>(option[option.rank() == 1 ? 0 : a]); };
+      Axis& axis = window[3 - rank + a];
+      axis = {.input = static_cast<int>(shape[a]), .size = at(size), .stride = at(stride), .dilation = at(dilation)};
+      declaration.require(std::min({axis.size, axis.stride, axis.dilation, at(pad) + 1}) > 0,
+                          problem::sizes_must_be_positive);
+      declaration.require(padding != Padding::unnamed || axis.stride == 1, problem::must_name_same_valid_or_pad);
+      if (padding == Padding::given) axis.before = at(pad);
+      if (axis.input != Dynamic && !declaration.refused) shape[a] = place(declaration, axis);
+    }
+    return shape;
+  }
+
+ private:
+  constexpr int place(Declaration& declaration, Axis& axis) const {
+    if (padding == Padding::valid || padding == Padding::given) {
+      const int room = axis.input + 2 * axis.before - axis.reach();
+      declaration.require(room >= 0, problem::window_is_larger_than_input);
+      axis.output = room / axis.stride + 1;
+    } else {
+      axis.output = static_cast<int>(ceil_div(axis.input, axis.stride));
+      if (padding != Padding::round_up) axis.before = axis.after() / 2;
+    }
+    return axis.output;
+  }
+};
+
+}  // namespace lockstep::ops

@@ -1,0 +1,132 @@
+// Runs a fused block: the back end's convolution, then the epilogue's passes.
+// The convolution's raw output is private to the block, and its gradient later takes its place.
+#pragma once
+
+#include "lockstep/ops/epilogue_passes.hpp"
+#include "lockstep/runtime/kernel.hpp"
+
+namespace lockstep {
+
+template <class B>
+class BlockKernel final : public Kernel<B> {
+  using Stored = typename B::Activation;
+
+ public:
+  BlockKernel(B& backend, const Site& site) : backend_(backend), graph_(site.graph), block_(*site.step.block) {
+    const graph::Value& raw = block_.convolution ? block_.convolution->output : site.step.first->inputs[0];
+    positions_ = static_cast<int>(site.rows() * raw.shape.positions());
+    outputs_ = static_cast<int>(site.rows() * site.step.last->output.shape.positions());
+    a_.pitch = a_.channels = static_cast<int>(raw.shape.channels());
+    if (block_.convolution) {
+      ops::ConvolutionSizes sizes = block_.convolution->as<ops::Convolution>()->sizes;
+      sizes.batch *= site.rows();
+      a_.pitch = convolution_.emplace(backend, sizes, site.input_has_gradient).pitch();
+    }
+    if (block_.before) a_.before = *block_.before->as<ops::Activation>();
+    if (block_.after) a_.after = *block_.after->as<ops::Activation>();
+    if (block_.pool) a_.taps = ops::PoolTaps(block_.pool->as<ops::MaxPool>()->window);
+    if (block_.norm) {
+      a_.norm = *block_.norm->as<ops::BatchNorm>();
+      if (ops::BatchNorm::uses_batch(site.training && !block_.norm->frozen, positions_)) a_.count = positions_;
+    }
+
+    const auto rows_of = [&](int positions) { return saved_.take(bytes_of<Stored>(Index{positions} * a_.pitch)); };
+    if (convolution_) convolution_saved_ = saved_.take(convolution_->needs().saved_bytes), raw_ = rows_of(positions_);
+    if (site.training && block_.pool && block_.norm) picked_ = rows_of(outputs_);
+    if (site.training && block_.pool && !a_.taps.tiles()) winners_ = rows_of(outputs_);
+    for (Index& table : tables_) table = saved_.take(bytes_of<float>(a_.channels));
+  }
+
+  graph::Needs needs() const override {
+    const graph::Needs own = convolution_ ? convolution_->needs() : graph::Needs{.keeps_inputs = true};
+    const Index sums = backend_.reduce_bytes(positions_, a_.channels);
+    return {saved_.bytes(), std::max(own.forward_scratch_bytes, sums), std::max(own.backward_scratch_bytes, sums),
+            own.keeps_inputs};
+  }
+
+  void forward(const Addresses<B>& at) override {
+    bind(at);
+    if (convolution_) convolution_->forward(convolution_addresses(at));
+    if (a_.count > 0 && block_.pool && a_.taps.tiles()) {
+      run<ops::MeasureAndPick>(outputs_, at);
+      run<ops::Activate>(outputs_, at);
+      return;
+    }
+    if (a_.count > 0) run<ops::Measure>(positions_, at);
+    block_.pool ? run<ops::PickAndActivate>(outputs_, at) : run<ops::Activate>(outputs_, at);
+  }
+
+  void backward(const Addresses<B>& at) override {
+    bind(at);
+    if (block_.norm && !block_.norm->frozen) run<ops::NormGradient>(outputs_, at);
+    if (!a_.raw_gradient) return;
+    if (!block_.pool) {
+      run<ops::UnpooledGradient>(positions_, at);
+    } else {
+      a_.taps.tiles() ? run<ops::TiledGradient>(outputs_, at) : run<ops::GatheredGradient>(positions_, at);
+    }
+    if (convolution_) convolution_->backward(convolution_addresses(at));
+  }
+
+ private:
+  static constexpr Index absent = -1;
+
+  const graph::Variable& variable(const graph::Node* node, int v) const {
+    return graph_.variable(node->variables.data()[v]);
+  }
+
+  void bind(const Addresses<B>& at) {
+    const auto saved = [&](Index offset) { return offset == absent ? nullptr : as<Stored>(at.saved, offset); };
+    a_.raw = convolution_ ? saved(raw_) : at.inputs[0];
+    a_.raw_gradient = convolution_ ? saved(raw_) : at.input_gradients[0];
+    a_.picked = saved(picked_);
+    a_.winners = saved(winners_);
+    a_.output = at.output;
+    a_.output_gradient = at.output_gradient;
+    a_.step = at.state;
+    for (int t = 0; float** table : {&a_.mean, &a_.variance, &a_.slope, &a_.offset}) {
+      *table = as<float>(at.saved, tables_[t++]);
+    }
+    if (convolution_ && block_.convolution->variables.size() > ops::Convolution::bias) {
+      a_.bias = at.value(variable(block_.convolution, ops::Convolution::bias));
+      a_.bias_gradient = at.gradient(variable(block_.convolution, ops::Convolution::bias));
+    }
+    for (int v = 0; block_.norm && v < ops::max_variables; ++v) {
+      a_.norm_variables[v] = at.value(variable(block_.norm, v));
+      a_.norm_gradients[v] = at.gradient(variable(block_.norm, v));
+    }
+  }
+
+  ConvolutionAddresses<Stored> convolution_addresses(const Addresses<B>& at) const {
+    const graph::Variable& weight = variable(block_.convolution, ops::Convolution::weight);
+    return {at.inputs[0],          at.value(weight),    at.rounded_values + weight.offset, a_.raw_gradient,
+            at.input_gradients[0], at.gradient(weight), at.saved + convolution_saved_,     at.scratch};
+  }
+
+  template <template <class> class Pass>
+  void run(int positions, const Addresses<B>& at) {
+    const auto reduce = [&]<class Body>(Body body) {
+      static_cast<ops::EpilogueArguments<Stored>&>(body) = a_;
+      backend_.reduce(positions, a_.channels, body, at.scratch);
+    };
+    a_.channels % B::Lanes::width == 0 ? reduce(Pass<ops::Epilogue<typename B::Lanes, Stored, true>>{})
+                                       : reduce(Pass<ops::Epilogue<typename B::Lanes, Stored, false>>{});
+  }
+
+  B& backend_;
+  const graph::Graph& graph_;
+  graph::Block block_;
+  std::optional<typename B::Convolution> convolution_;
+  ops::EpilogueArguments<Stored> a_{};
+  int positions_ = 0, outputs_ = 0;  // before and after the pool
+  Partition saved_;
+  Index convolution_saved_ = 0, raw_ = absent, picked_ = absent, winners_ = absent;
+  Array<Index, 4> tables_{};
+};
+
+template <class B>
+std::unique_ptr<Kernel<B>> make_block_kernel(B& backend, const Site& site) {
+  return std::make_unique<BlockKernel<B>>(backend, site);
+}
+
+}  // namespace lockstep

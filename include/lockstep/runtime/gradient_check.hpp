@@ -1,0 +1,130 @@
+// Tests a network's backward pass against finite differences, in float64.
+#pragma once
+
+#include "lockstep/runtime/network.hpp"
+#include "lockstep/runtime/reference.hpp"
+
+namespace lockstep {
+
+/// One training pass, forward and backward, without a loss or an update.
+struct Derivatives {
+  std::vector<double> output;
+  std::vector<std::vector<double>> inputs;
+  std::vector<double> variables;  ///< laid out as the flat buffer; for a statistic, its change
+};
+
+/// The output's gradient is `upstream(i)`. Without `upstream` only the forward pass runs.
+template <class B>
+Derivatives differentiate(Executor<B>& executor, const Inputs& inputs, const std::function<float(Index)>& upstream,
+                          Mode mode = Mode::differentiation) {
+  using Stored = typename B::Activation;
+  B& backend = executor.backend;
+  const auto download = [&]<class T>(const T* from, Index size) {
+    std::vector<T> values(static_cast<std::size_t>(size));
+    backend.copy(values.data(), from, bytes_of<T>(size));
+    std::vector<double> result(values.size());
+    std::ranges::transform(values, result.begin(), [](T x) { return static_cast<typename B::Real>(x); });
+    return result;
+  };
+
+  const Index changing = executor.model.weights->layout().changing;
+  const Buffer gradients = backend.allocate(upstream ? bytes_of<typename B::Real>(changing) : 0);
+  Program<B>& program = executor.program({inputs.batch, inputs.shapes, mode});
+  executor.prepare(program, inputs, {}, 0, gradients.data<typename B::Real>());
+  program.forward();
+  Derivatives result{download(program.output(), program.output_size())};
+  if (!upstream || !program.output_gradient()) return result;
+
+  std::vector<Stored> seed(result.output.size());
+  for (Index i = 0; Stored & element : seed) element = static_cast<Stored>(upstream(i++));
+  backend.copy(program.output_gradient(), seed.data(), bytes_of<Stored>(program.output_size()));
+  result.inputs.resize(static_cast<std::size_t>(inputs.count));
+  program.backward([&](const graph::Step& step, const Addresses<B>& at) {
+    if (const auto* input = step.first->as<ops::Input>()) {
+      result.inputs.data()[input->slot] = download(at.output_gradient, inputs.batch * input->shape.size());
+    }
+  });
+  result.variables = download(gradients.data<typename B::Real>(), changing);
+  return result;
+}
+
+struct GradientCheckOptions {
+  Index batch = 3;
+  Index probes = 24;  ///< elements tried in each input and variable
+  std::uint64_t seed = 0;
+};
+
+struct GradientCheck {
+  double error = 0;     ///< the largest, relative to the largest gradient
+  std::string worst{};  ///< where it is
+  Index probes = 0;     ///< that did not straddle a kink
+
+  bool passed() const { return probes > 0 && error < 1e-5; }
+};
+
+/// Checks the gradients of all inputs and parameters of a network with static shapes, at random values.
+template <class Net>
+GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
+  using Root = typename Net::Root;
+  const Net net{{.seed = options.seed}};
+  Weights& weights = *net.model().weights;
+  const Random random(options.seed);
+  const auto normal = [&](Index stream, Index i) { return static_cast<float>(random.fork(stream).normal(i)); };
+  for (const graph::Variable& variable : weights.variables()) {  // away from special values such as 0 and 1
+    float* values = weights.write() + variable.offset;
+    for (Index i = 0; variable.spec.is_parameter() && i < variable.size(); ++i) {
+      values[i] += 0.2F * normal(-1, variable.offset + i);
+    }
+  }
+  Inputs inputs;
+  std::vector<std::vector<float>> samples(static_cast<std::size_t>(graph::census_of<Root>.input_count));
+  for (std::vector<float>& values : samples) {
+    const Dims dims = graph::census_of<Root>.inputs[inputs.count].with_front(options.batch);
+    for (Index i = 0; i < dims.size(); ++i) values.push_back(normal(inputs.count, i));
+    inputs.add(values.data(), dims);
+  }
+
+  Executor<ReferenceBackend> executor(ReferenceDevice{}, net.model(), KernelMakers<ReferenceBackend>::of<Root>());
+  const auto upstream = [&](Index i) { return normal(-2, i); };
+  const Derivatives claimed = differentiate(executor, inputs, upstream);
+  const auto objective = [&] {
+    weights.write();
+    double total = 0;
+    for (Index i = 0; const double y : differentiate(executor, inputs, {}).output) total += y * upstream(i++);
+    return total;
+  };
+
+  GradientCheck check;
+  double largest = 0;
+  const double centre = objective();
+  const auto probe = [&](const std::string& name, float* values, const double* gradient, Index size) {
+    for (Index n = 0; n < std::min(size, options.probes); ++n) {
+      const Index i = size <= options.probes ? n : random.fork(-3).below(n, size);
+      const float kept = values[i];
+      const auto slope = [&](float step) {
+        values[i] = kept + step * std::max(1.0F, std::abs(kept));
+        const double result = (objective() - centre) / (double{values[i]} - kept);
+        values[i] = kept;
+        return result;
+      };
+      const double right = slope(0x1p-20F), left = slope(-0x1p-20F), measured = (left + right) / 2;
+      if (std::abs(right - left) > 1e-3 * std::max(1.0, std::abs(measured))) continue;
+      ++check.probes;
+      largest = std::max(largest, std::abs(measured));
+      const double error = std::abs(measured - gradient[i]);
+      if (ops::beats(error, check.error)) check.error = error, check.worst = fmt::format("{}[{}]", name, i);
+    }
+  };
+  for (std::size_t k = 0; k < samples.size(); ++k) {
+    probe(fmt::format("input {}", k), samples[k].data(), claimed.inputs[k].data(), std::ssize(samples[k]));
+  }
+  for (const graph::Variable& variable : weights.variables()) {
+    if (!variable.changes() || !variable.spec.is_parameter()) continue;
+    probe(variable.name, weights.write() + variable.offset, claimed.variables.data() + variable.offset,
+          variable.size());
+  }
+  if (check.error != 0) check.error /= largest;
+  return check;
+}
+
+}  // namespace lockstep

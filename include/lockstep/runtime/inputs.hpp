@@ -1,0 +1,88 @@
+// Checks the caller's tensors against a network's inputs, and forgets their types.
+#pragma once
+
+#include "lockstep/core/pixels.hpp"
+#include "lockstep/graph/census.hpp"
+
+namespace lockstep {
+
+/// A batch for each of a network's inputs, borrowed from the caller.
+struct Inputs {
+  Index batch = 0;
+  int count = 0;
+  Array<Dims, ops::max_inputs> shapes{};  ///< of one sample
+  Array<ops::InputSource, ops::max_inputs> sources{};
+
+  template <class T>
+  void add(const T* data, const Dims& dims, std::span<const Affine> normalisation = {}) {
+    if (dims.size() == 0) throw Error("input {} is empty: it is {}", count, to_string(dims));
+    if (count > 0 && dims[0] != batch) throw Error("input {} has {} samples but input 0 has {}", count, dims[0], batch);
+    batch = dims[0];
+    const Index per_sample = batch * dims.channels(), given = std::ssize(normalisation);
+    if (given != 0 && given != per_sample && (dims.rank() < 3 || given != per_sample * dims[1])) {
+      throw Error("pixels of {} need an Affine for each channel of each sample or frame, not {}", to_string(dims),
+                  given);
+    }
+    const Index run = dims.size() / (given == 0 ? batch : given / dims.channels());
+    shapes[count] = dims.without_front();
+    sources[count++] = {data, std::same_as<T, std::uint8_t>, given == 0 ? nullptr : normalisation.data(), run};
+  }
+};
+
+namespace detail {
+
+template <class T>
+concept Batched = requires { typename T::StaticShape; };
+
+template <class Given, class Expected>
+constexpr bool check_batch() {
+  constexpr bool fits = Given::dims.agrees_with(Expected::dims);
+  static_assert(fits, "lockstep: this tensor does not have the expected shape; see check_batch<Given, Expected>");
+  return fits;
+}
+
+template <class Root, int Slot>
+struct BatchOfInput {
+  static constexpr Dims dims = graph::census_of<Root>.inputs[Slot].with_front(Dynamic);
+};
+
+/// The extents that are `Dynamic` in a tensor's type are checked here.
+inline void check_extents(std::string_view what, const Dims& given, const Dims& expected) {
+  if (!given.agrees_with(expected)) throw Error("{} must be {}, not {}", what, to_string(expected), to_string(given));
+}
+
+template <class Expected, Batched T>
+void add_input(Inputs& inputs, const T& tensor) {
+  using Element = typename T::value_type;
+  static_assert(std::same_as<Element, float> || std::same_as<Element, std::uint8_t>,
+                "lockstep: an input holds float or std::uint8_t");
+  if constexpr (requires { tensor.normalisation; }) {
+    check_extents("the input", tensor.bytes.dims(), Expected::dims);
+    inputs.add(tensor.bytes.data(), tensor.bytes.dims(), tensor.normalisation);
+  } else {
+    check_extents("the input", tensor.dims(), Expected::dims);
+    inputs.add(tensor.data(), tensor.dims());
+  }
+}
+
+template <class Root, int... Slots, Batched... Tensors>
+Inputs gather_inputs(std::integer_sequence<int, Slots...>, const Tensors&... tensors) {
+  constexpr bool counted = sizeof...(Tensors) == graph::census_of<Root>.input_count;
+  static_assert(counted, "lockstep: give one tensor for each Input of the network");
+  Inputs inputs;
+  if constexpr (counted) {
+    (check_batch<typename Tensors::StaticShape, ShapeOf<BatchOfInput<Root, Slots>>>(), ...);
+    (add_input<BatchOfInput<Root, Slots>>(inputs, tensors), ...);
+  }
+  return inputs;
+}
+
+template <class T, class SampleShape>
+struct BatchOf;
+template <class T, int... Extents>
+struct BatchOf<T, Shape<Extents...>> {
+  using type = Tensor<T, Dynamic, Extents...>;
+};
+
+}  // namespace detail
+}  // namespace lockstep

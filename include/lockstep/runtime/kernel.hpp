@@ -1,0 +1,103 @@
+// What runs one step of a plan, and what a back end must offer for kernels to be built on it.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "lockstep/graph/plan.hpp"
+
+namespace lockstep {
+
+/// Memory, and ways to run constexpr bodies. `HostBackend` documents each member.
+template <class B>
+concept Backend = requires(B backend, Index count, int slot, void* address) {
+  typename B::Real;
+  typename B::Activation;
+  typename B::Lanes;
+  typename B::Recording;
+  { B::on_host } -> std::convertible_to<bool>;
+  { B::fuses } -> std::convertible_to<bool>;
+  { backend.allocate(count) } -> std::same_as<Buffer>;
+  { backend.stage(slot, slot, address, count) } -> std::same_as<const void*>;
+  backend.copy(address, address, count);
+  backend.mark(slot);
+  backend.wait(slot);
+};
+
+/// Where a step stands in its plan.
+struct Site {
+  const graph::Graph& graph;
+  const graph::Step& step;
+  Index batch;
+  bool training;
+  bool input_has_gradient;  ///< of the first input
+
+  Index rows() const { return batch * step.first->output.folded.size(); }
+};
+
+/// A step's memory, and the flat buffers. What the step does not have is null.
+template <class B>
+struct Addresses {
+  using Activation = typename B::Activation;
+  using Real = typename B::Real;
+
+  Array<const Activation*, ops::max_inputs> inputs{};
+  Array<Activation*, ops::max_inputs> input_gradients{};
+  Activation* output = nullptr;
+  const Activation* output_gradient = nullptr;
+  std::byte* saved = nullptr;
+  std::byte* scratch = nullptr;
+  const Real* values = nullptr;
+  const Activation* rounded_values = nullptr;  ///< the same variables in the activations' type
+  Real* gradients = nullptr;
+  const ops::StepState* state = nullptr;
+
+  const Real* value(const graph::Variable& variable) const { return values + variable.offset; }
+  Real* gradient(const graph::Variable& variable) const {
+    return gradients && variable.changes() ? gradients + variable.offset : nullptr;
+  }
+};
+
+/// Making a kernel allocates no device memory, so a plan's size is known before it runs.
+template <class B>
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual graph::Needs needs() const = 0;
+  virtual void forward(const Addresses<B>& at) = 0;
+  virtual void backward(const Addresses<B>& at) = 0;
+};
+
+/// What a back end's `Convolution` is given. In the backward pass `output` holds the output's gradient.
+template <class Activation>
+struct ConvolutionAddresses {
+  const Activation* input;
+  const float* weights;
+  const Activation* rounded_weights;
+  Activation* output;
+  Activation* input_gradient;  ///< null if not wanted
+  float* weight_gradient;      ///< null if not wanted
+  std::byte* saved;
+  std::byte* scratch;
+};
+
+/// Copies one register's worth of elements to another type.
+template <class Lanes, class From, class To>
+struct Convert {
+  const From* from;
+  To* to;
+  Index size;
+
+  constexpr void operator()(Index item) const {
+    const Index first = item * Lanes::width;
+    const auto count = static_cast<int>(std::min(Index{Lanes::width}, size - first));
+    Lanes::store(to + first, Lanes::load(from + first, count), count);
+  }
+};
+
+template <class B, class From, class To>
+void convert(B& backend, const From* from, To* to, Index size) {
+  backend.for_each(ceil_div(size, B::Lanes::width), Convert<typename B::Lanes, From, To>{from, to, size});
+}
+
+}  // namespace lockstep

@@ -1,0 +1,140 @@
+// A network: a list of layer types whose shapes are checked as it compiles, and the host's copy of its weights.
+#pragma once
+
+#include <mutex>
+
+#include "lockstep/core/isa.hpp"
+#include "lockstep/layers/containers.hpp"
+#include "lockstep/layers/layers.hpp"
+#include "lockstep/runtime/executor.hpp"
+#include "lockstep/runtime/summary.hpp"
+#include "lockstep/runtime/weight_files.hpp"
+
+namespace lockstep {
+
+namespace cpu::inline LOCKSTEP_ISA {
+struct Device;
+}
+/// The default device. `lockstep/lockstep.hpp` defines it.
+using CpuDevice = cpu::Device;
+
+struct NetworkOptions {
+  Index classes = Dynamic;    ///< for `Dense<Dynamic>`
+  std::uint64_t seed = 0;     ///< of the first weights and of dropout
+  Initializer initializer{};  ///< for the layers that name none
+};
+
+namespace detail {
+template <Index Count>
+constexpr Index known_count() {
+  static_assert(Count != Dynamic, "lockstep: this count depends on a Dynamic extent");
+  return Count;
+}
+
+template <class Root>
+struct OutputOf {
+  static constexpr Dims dims = graph::census_of<Root>.output;
+};
+
+template <class Root, Name Layer>
+struct NamedOutputOf {
+  static constexpr auto name = Layer;
+  static constexpr graph::Census census = graph::take_census<Root>(name.view());
+  static_assert(census.matches == 1, "lockstep: exactly one layer must have this name");
+  static constexpr Dims dims = census.output;
+};
+}  // namespace detail
+
+template <class... Layers>
+class Network : graph::Verdict<Sequential<Layers...>> {
+ public:
+  using Root = Sequential<Layers...>;
+
+  using Output = ShapeOf<detail::OutputOf<Root>>;
+  using OutputBatch = typename detail::BatchOf<float, Output>::type;
+
+  /// Weights and biases, frozen ones included.
+  static constexpr Index parameter_count = detail::known_count<graph::census_of<Root>.parameters>();
+
+  /// Float32 variables, their gradients, Adam's state and every layer's output. `Trainer::memory_bytes` knows what
+  /// a back end fuses away and what scratch it adds.
+  static constexpr Index training_bytes(Index batch) {
+    constexpr const graph::Census& census = graph::census_of<Root>;
+    return bytes_of<float>(detail::known_count<census.stored>() + 3 * census.trained +
+                           batch * detail::known_count<census.activations>());
+  }
+
+  Network() : Network(NetworkOptions{}) {}
+  explicit Network(const NetworkOptions& options) : model_{graph::build<Root>, options.classes, options.seed} {
+    if (options.classes < 1 && options.classes != Dynamic)
+      throw Error("a network cannot have {} classes", options.classes);
+    model_.weights = std::make_shared<Weights>(graph(), options.seed, options.initializer);
+  }
+
+  /// Inference on the CPU, with a batch for each `Input`. Calls from several threads take turns.
+  template <class Device = CpuDevice>
+  OutputBatch operator()(const detail::Batched auto&... batches) const {
+    return predict<OutputBatch, Device>(inputs(batches...), {});
+  }
+
+  /// The same, as far as the layer that is `Named` so.
+  template <Name Layer, class Device = CpuDevice>
+  auto output(const detail::Batched auto&... batches) const {
+    using Found = detail::NamedOutputOf<Root, Layer>;
+    return predict<typename detail::BatchOf<float, ShapeOf<Found>>::type, Device>(inputs(batches...),
+                                                                                  Found::name.view());
+  }
+
+  /// Writes safetensors that PyTorch's `load_state_dict` takes. A failure leaves an existing file as it was.
+  void save(const std::filesystem::path& path) const {
+    save_variables(path, stored_variables(*model_.weights, model_.weights->read()));
+  }
+
+  /// A file that does not fit leaves the network unchanged.
+  void load(const std::filesystem::path& path) { load_weights(path, *model_.weights); }
+
+  /// A copy of one variable's current values, in the shape that `summary` shows.
+  std::vector<float> variable(std::string_view name) const {
+    const graph::Variable& found = model_.weights->variable(name);
+    const float* values = model_.weights->read() + found.offset;
+    return {values, values + found.size()};
+  }
+
+  void set_variable(std::string_view name, std::span<const float> values) {
+    const graph::Variable& found = model_.weights->variable(name);
+    if (std::ssize(values) != found.size()) throw Error("{} has {} values, not {}", name, found.size(), values.size());
+    std::ranges::copy(values, model_.weights->write() + found.offset);
+  }
+
+  /// Each layer's output shape and parameters, and each variable's.
+  std::string summary() const { return summarise(graph()); }
+
+  // For trainers.
+  const Model& model() const { return model_; }
+  static Inputs inputs(const detail::Batched auto&... batches) {
+    return detail::gather_inputs<Root>(std::make_integer_sequence<int, sizeof...(batches)>{}, batches...);
+  }
+
+ private:
+  struct Inference {
+    std::mutex mutex;
+    std::unique_ptr<Predictions> executor;
+  };
+
+  graph::Graph graph() const { return model_.build({model_.classes}); }
+
+  template <class Result, class Device>
+  Result predict(const Inputs& inputs, std::string_view layer) const {
+    using B = typename Device::Backend;
+    const std::scoped_lock lock(inference_->mutex);
+    if (!inference_->executor) {
+      inference_->executor = std::make_unique<Executor<B>>(Device{}, model_, KernelMakers<B>::template of<Root>());
+    }
+    return inference_->executor->template predict_as<Result>(inputs, layer);
+  }
+
+  Model model_;
+  std::unique_ptr<Inference> inference_ = std::make_unique<Inference>();
+};
+
+}  // namespace lockstep

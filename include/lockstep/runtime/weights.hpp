@@ -1,0 +1,102 @@
+// The host's copy of a network's variables, kept current when a device holds newer values.
+#pragma once
+
+#include <optional>
+
+#include "lockstep/core/buffer.hpp"
+#include "lockstep/graph/graph.hpp"
+
+namespace lockstep {
+
+/// A device that trains on its own copy of the variables.
+class WeightHolder {
+ public:
+  /// Copies its values to the host.
+  virtual void fetch(float* values) = 0;
+
+ protected:
+  ~WeightHolder() = default;
+};
+
+class Weights {
+ public:
+  /// Draws the first values. `standard` replaces the initialiser of each weight that names none.
+  Weights(const graph::Graph& graph, std::uint64_t seed, const Initializer& standard)
+      : variables_(graph.variables), layout_(graph.layout), values_(allocate_host(bytes_of<float>(layout_.size))) {
+    for (Index number = 0; const graph::Variable& variable : variables_) {
+      const ops::VariableSpec& spec = variable.spec;
+      Initializer initializer = spec.initializer;
+      if (initializer.kind == Initializer::Kind::standard && standard.kind != Initializer::Kind::standard) {
+        initializer = spec.role == ops::Role::weight ? standard : Initializer::constant(0);
+      }
+      const Random random = Random(seed).fork(-1).fork(number++);
+      const auto fan_in = static_cast<double>(spec.fan_in), fan_out = static_cast<double>(spec.fan_out);
+      float* values = values_.data<float>() + variable.offset;
+      for (Index i = 0, size = variable.size(); i < size; ++i) {
+        values[i] = static_cast<float>(initializer.draw(random, i, fan_in, fan_out));
+      }
+    }
+  }
+
+  const std::vector<graph::Variable>& variables() const { return variables_; }
+  const graph::FlatLayout& layout() const { return layout_; }
+
+  const graph::Variable& variable(std::string_view name) const {
+    for (const graph::Variable& variable : variables_) {
+      if (variable.name == name) return variable;
+    }
+    throw Error("the network has no variable named {}", name);
+  }
+
+  /// The current values of the whole flat buffer.
+  const float* read() {
+    if (holder_) holder_->fetch(values_.data<float>());
+    holder_ = nullptr;
+    return values_.data<float>();
+  }
+
+  /// The same, for changing. Devices copy them again before their next use.
+  float* write() {
+    read();
+    ++version_;
+    return values_.data<float>();
+  }
+
+  /// Differs after every change, wherever it was made.
+  std::uint64_t version() const { return version_; }
+
+  /// Says that `holder`, which had the current values, has changed its copy.
+  void changed_by(WeightHolder& holder) {
+    holder_ = &holder;
+    ++version_;
+  }
+
+  /// Takes back the values from a holder that is about to end.
+  void release(const WeightHolder& holder) noexcept {
+    if (holder_ != &holder) return;
+    try {
+      read();
+    } catch (const std::exception& error) {
+      holder_ = &lost_.emplace(error.what());
+    }
+  }
+
+ private:
+  /// Stands in for a failed device, so that the next read says that the older values are not the trained ones.
+  struct Lost final : WeightHolder {
+    explicit Lost(std::string text) : cause(std::move(text)) {}
+    void fetch(float* /*values*/) override {
+      throw Error("the trained weights were lost with their device: {}", cause);
+    }
+    std::string cause;
+  };
+
+  std::vector<graph::Variable> variables_;
+  graph::FlatLayout layout_;
+  Buffer values_;
+  std::uint64_t version_ = 1;
+  WeightHolder* holder_ = nullptr;
+  std::optional<Lost> lost_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,92 @@
+// A checkpoint: one safetensors file with all that training needs to go on, on any device. docs/training.md gives
+// the format.
+#pragma once
+
+#include <charconv>
+
+#include "lockstep/data/digest.hpp"
+#include "lockstep/runtime/weight_files.hpp"
+#include "lockstep/train/learner.hpp"
+
+namespace lockstep {
+
+struct Checkpoint {
+  static constexpr Index format_version = 1;
+
+  std::vector<float> values;  ///< the flat buffer
+  OptimizerState optimizer;
+  Index steps = 0;
+  std::uint64_t seed = 0;
+
+  void save(const std::filesystem::path& path, const Weights& weights) {
+    safetensors::Metadata metadata{{"lockstep_checkpoint", std::to_string(format_version)},
+                                   {"optimizer", optimizer.name},
+                                   {"checksum", checksum(weights)}};
+    for_each_number([&](const char* key, auto number) { metadata[key] = fmt::format("{}", number); });
+    save_variables(path, tensors(weights), metadata);
+  }
+
+  /// Replaces the contents. The file must be for the same network and kind of optimizer.
+  void load(const std::filesystem::path& path, const Weights& weights) {
+    safetensors::Reader file(path);
+    const auto text = [&](const char* key) -> const std::string& {
+      const auto found = file.metadata().find(key);
+      if (found == file.metadata().end())
+        throw Error("{} is not a lockstep checkpoint: it has no {}", file.name(), key);
+      return found->second;
+    };
+    if (text("lockstep_checkpoint") != std::to_string(format_version)) {
+      throw Error("{} has format version {}, but this lockstep reads up to {}", file.name(),
+                  text("lockstep_checkpoint"), format_version);
+    }
+    if (text("optimizer") != optimizer.name) {
+      throw Error("{} was trained with {}, not {}", file.name(), text("optimizer"), optimizer.name);
+    }
+    for_each_number([&](const char* key, auto& number) {
+      const std::string& digits = text(key);
+      const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+      if (failure != std::errc{}) throw Error("{} is damaged: its {} is '{}'", file.name(), key, digits);
+    });
+    load_variables(file, tensors(weights));
+    if (text("checksum") != checksum(weights)) throw Error("{} is damaged: its checksum does not match", file.name());
+  }
+
+ private:
+  void for_each_number(auto visit) {
+    visit("steps", steps);
+    visit("seed", seed);
+    visit("updates", optimizer.counters.updates);
+    visit("loss_scale", optimizer.counters.loss_scale);
+    visit("clean_steps", optimizer.counters.clean_steps);
+  }
+
+  std::vector<StoredVariable<float>> tensors(const Weights& weights) {
+    auto result = stored_variables(weights, values.data());
+    for (int slot = 0; slot < optimizer.slot_count; ++slot) {
+      for (const graph::Variable& variable : weights.variables()) {
+        if (variable.offset >= weights.layout().trained) continue;
+        result.push_back({fmt::format("optimizer.{}.{}", slot, variable.name), &variable,
+                          optimizer.slots.data() + slot * weights.layout().trained});
+      }
+    }
+    return result;
+  }
+
+  /// A sum of hashes, so it does not depend on how memory is laid out.
+  std::string checksum(const Weights& weights) {
+    detail::Digest numbers;
+    for_each_number([&](const char* /*key*/, auto number) { numbers.add(fmt::format("{}", number)); });
+    std::uint64_t total = numbers.bits();
+    for (const auto& tensor : tensors(weights)) {
+      const Random hash(detail::Digest().add(tensor.key).bits());
+      const bool integer = tensor.variable->spec.role == ops::Role::counter;
+      for_each_stored_element(*tensor.variable, [&](Index i, Index j) {
+        total +=
+            hash.bits(j << 32 | std::bit_cast<std::uint32_t>(integer ? std::round(tensor.flat[i]) : tensor.flat[i]));
+      });
+    }
+    return fmt::format("{:016x}", total);
+  }
+};
+
+}  // namespace lockstep

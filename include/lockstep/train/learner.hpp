@@ -1,0 +1,38 @@
+// What a `Trainer` drives. It hides the device and the optimizer, so a trainer's type depends on neither.
+#pragma once
+
+#include "lockstep/runtime/model.hpp"
+#include "lockstep/train/step_bodies.hpp"
+
+namespace lockstep {
+
+/// All that an optimizer carries from step to step.
+struct OptimizerState {
+  std::string name;
+  UpdateCounters counters;
+  int slot_count = 0;
+  std::vector<float> slots;  ///< each laid out as the flat buffer's trained part
+};
+
+struct StepRequest {
+  Inputs inputs;
+  const void* targets = nullptr;
+  Dims target_dims;
+  Index step = 0;
+  std::uint64_t seed = 0;
+  double rate_factor = 1;
+};
+
+class Learner {
+ public:
+  virtual ~Learner() = default;
+  virtual StepResult step(const StepRequest& request) = 0;
+  /// Waits for all steps. Throws for one whose failure nobody has read.
+  virtual void finish() = 0;
+  virtual Predictions& predictions() = 0;
+  virtual Index memory_bytes(Index batch, const Array<Dims, ops::max_inputs>& shapes) = 0;
+  virtual OptimizerState optimizer_state() = 0;
+  virtual void restore(const OptimizerState& state) = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,101 @@
+// Trains a network. The network holds the trained weights whenever it is read, on whatever device this runs.
+#pragma once
+
+#include <tuple>
+
+#include "lockstep/runtime/network.hpp"
+#include "lockstep/train/fit.hpp"
+#include "lockstep/train/losses.hpp"
+#include "lockstep/train/optimizers.hpp"
+#include "lockstep/train/replica.hpp"
+
+namespace lockstep {
+
+namespace detail {
+/// The batch and every axis of the output but the last.
+template <class Net>
+struct TargetsOf {
+  static constexpr Dims dims = [] {
+    Dims rows{Dynamic};
+    for (int axis = 0; axis + 1 < Net::Output::dims.rank(); ++axis) rows.push_back(Net::Output::dims[axis]);
+    return rows;
+  }();
+};
+}  // namespace detail
+
+/// Its type names neither the optimizer nor the device, so a unit built by nvcc can hand one to a unit built by g++.
+template <class Net, class Loss = SoftmaxCrossEntropy>
+class Trainer {
+  static constexpr const graph::Census& census = graph::census_of<typename Net::Root>;
+
+ public:
+  template <class Optimizer, class Device = CpuDevice>
+  Trainer(Net& net, const Loss& loss, const Optimizer& optimizer, const Device& device = {})
+      : Trainer(net, std::make_unique<Replica<typename Device::Backend, Loss, Optimizer>>(
+                         device, net.model(), KernelMakers<typename Device::Backend>::template of<typename Net::Root>(),
+                         loss, optimizer)) {}
+
+  Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {}
+
+  /// One update from one batch. For several inputs, pass `std::tie(first, second)`.
+  /// If the loss or a gradient is not finite, nothing changes, and this call, the result or a later call throws.
+  template <class Batch, detail::Batched Targets>
+  StepResult step(const Batch& batch, const Targets& targets) {
+    static_assert(std::same_as<typename Targets::value_type, typename Loss::Target>,
+                  "lockstep: the targets' element type must be the loss's Target");
+    detail::check_batch<typename Targets::StaticShape, ShapeOf<detail::TargetsOf<Net>>>();
+    if constexpr (detail::Batched<Batch>) {
+      return session_.step(Net::inputs(batch), targets.data(), targets.dims(), session_.schedule);
+    } else {
+      const Inputs inputs = std::apply([](const auto&... each) { return Net::inputs(each...); }, batch);
+      return session_.step(inputs, targets.data(), targets.dims(), session_.schedule);
+    }
+  }
+
+  /// Inference on this trainer's device.
+  typename Net::OutputBatch predict(const detail::Batched auto&... batches) {
+    return session_.learner->predictions().template predict_as<typename Net::OutputBatch>(Net::inputs(batches...));
+  }
+
+  /// Trains on `videos.train`, then scores the held-out videos.
+  FitResult fit(const Videos& videos, const FitOptions& options = {}) { return video_run(videos, options).fit(); }
+
+  /// Scores one of the sets of `videos`. It takes `batch`, `test_windows` and `frames` from the options.
+  Evaluation evaluate(const Videos& videos, const VideoSet& set, const FitOptions& options = {}) {
+    return video_run(videos, options).evaluate(set);
+  }
+
+  /// Without one, `step` keeps the rate constant and `fit` lowers it along a cosine.
+  void set_schedule(Schedule schedule) { session_.schedule = std::move(schedule); }
+  Index steps() const { return session_.steps; }
+
+  /// All the device memory that training on this batch takes, variables included. It allocates none of it.
+  /// Give each input's extents if it has `Dynamic` ones.
+  Index memory_bytes(Index batch, std::same_as<Dims> auto... samples) {
+    Array<Dims, ops::max_inputs> shapes = census.inputs;
+    if constexpr (sizeof...(samples) > 0) shapes = {{samples...}};
+    for (int k = 0; k < census.input_count; ++k) {
+      detail::check_extents("a sample", shapes[k], census.inputs[k]);
+      if (shapes[k].size() < 1) throw Error("memory_bytes needs the extents of input {}, {}", k, to_string(shapes[k]));
+    }
+    if (batch < 1) throw Error("a batch needs at least 1 sample, not {}", batch);
+    return session_.learner->memory_bytes(batch, shapes);
+  }
+
+  /// The weights, the optimizer's state, the step count and the seed. Any device can load them.
+  void save_checkpoint(const std::filesystem::path& path) { session_.checkpoint().save(path, *session_.model.weights); }
+  /// A file that does not fit changes nothing.
+  void load_checkpoint(const std::filesystem::path& path) { session_.load_checkpoint(path); }
+
+ private:
+  detail::VideoRun video_run(const Videos& videos, const FitOptions& options) {
+    constexpr Dims clip = census.inputs[0];
+    static_assert(census.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 1,
+                  "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
+    return {session_, clip, videos, options};
+  }
+
+  detail::Session session_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,1 @@
+lockstep_test(layers SOURCES gradients_test.cpp)

@@ -1,0 +1,143 @@
+// Small networks that between them hold every layer, option, container and way of fusing.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "lockstep/runtime/gradient_check.hpp"
+#include "support/numbers.hpp"
+
+namespace lockstep::test {
+
+/// A layer from outside the library: x * sigmoid(slope * x), with a learned slope for each channel.
+struct SwishOp {
+  static constexpr std::string_view name = "Swish";
+
+  constexpr Dims declare(ops::Declaration& declaration) const {
+    declaration.add({"slope", {declaration.inputs[0].channels()}, ops::Role::bias, Initializer::constant(1)});
+    return declaration.inputs[0];
+  }
+  constexpr auto output(const auto& c, Index i) const { return c.inputs[0][i] * gate(c, i); }
+  constexpr auto input_gradient(const auto& c, int /*input*/, Index i) const {
+    return c.output_gradient[i] * (gate(c, i) + slope(c, i) * bend(c, i));
+  }
+  template <class Context>
+  constexpr auto variable_gradient(const Context& c, int /*variable*/, Index channel) const {
+    typename Context::Value total = 0;
+    for (Index i = channel; i < c.rows * c.output_shape.size(); i += c.output_shape.channels()) {
+      total += c.output_gradient[i] * c.inputs[0][i] * bend(c, i);
+    }
+    return total;
+  }
+
+ private:
+  static constexpr auto slope(const auto& c, Index i) { return c.variables[0][i % c.output_shape.channels()]; }
+  static constexpr auto gate(const auto& c, Index i) { return 1 / (1 + std::exp(-slope(c, i) * c.inputs[0][i])); }
+  static constexpr auto bend(const auto& c, Index i) { return c.inputs[0][i] * gate(c, i) * (1 - gate(c, i)); }
+};
+struct Swish : Apply<SwishOp> {};
+
+/// Calls `visit(name, std::type_identity<Net>)` for each case.
+void for_each_layer_case(auto visit) {
+  const auto run = [&]<class... Layers>(const char* name, Layers... /*layers*/) {
+    visit(name, std::type_identity<Network<Layers...>>{});
+  };
+  using Clip = Input<5, 7, 6, 3>;
+  using Wide = Input<3, 6, 5, 16>;
+  using Image = Input<9, 10, 5>;
+  using Overlapping = MaxPool2d<3, 3, Stride<2>, Same>;
+
+  run("Conv3d", Clip{}, Conv3d<3, 3, 3, 10>{});
+  run("Conv3d, wide", Wide{}, Conv3d<3, 3, 3, 16, NoBias>{});
+  run("Conv3d, strided", Clip{}, Conv3d<2, 3, 3, 8, Stride<1, 2, 2>, Same>{});
+  run("Conv2d, dilated", Image{}, Conv2d<3, 2, 7, Dilation<2>, Pad<2, 1>>{});
+  run("Conv2d, large stride", Input<22, 27, 3>{}, Conv2d<10, 10, 30, Stride<4>, Valid>{});
+  run("Conv2d, pointwise", Image{}, Conv2d<1, 1, 2>{});
+  run("Conv2d, groups", Input<6, 5, 12>{}, Conv2d<3, 3, 6, Groups<3>>{});
+  run("Conv2d, depthwise", Input<6, 5, 16>{}, Conv2d<3, 3, 16, Groups<16>>{});
+  run("Conv1d", Input<13, 4>{}, Conv1d<4, 9>{});
+  run("Dense", Input<37>{}, Dense<19>{}, ReLU{}, Dense<8>{});
+  run("Flatten", Image{}, Flatten{}, BatchNorm{}, Dense<3>{});
+  run("ReLU", Clip{}, ReLU{});
+  run("ELU", Wide{}, ELU{});
+  run("Dropout", Image{}, Dropout<0.4>{});
+  run("BatchNorm", Clip{}, BatchNorm{});
+  run("MaxPool3d", Clip{}, MaxPool3d<2, 2, 2>{});
+  run("MaxPool2d, overlapping", Image{}, MaxPool2d<3, 3, Stride<2>, Pad<1>>{});
+  run("MaxPool1d, with gaps", Input<13, 4>{}, MaxPool1d<2, Stride<3>, Valid>{});
+  run("MaxPool2d, large", Image{}, MaxPool2d<6, 7>{});
+  run("AvgPool3d", Wide{}, AvgPool3d<2, 2, 2>{});
+  run("AvgPool2d, padded", Image{}, AvgPool2d<3, 3, Stride<2>, Pad<1>>{}, AvgPool2d<3, 3, Stride<1>, Same>{});
+  run("GlobalAvgPool", Wide{}, GlobalAvgPool{});
+  run("Upsample", Wide{}, Upsample3d<2, 1, 3>{}, TimeDistributed<Upsample2d<2, 2>>{});
+  run("LocalResponseNorm", Input<3, 4, 11>{}, LocalResponseNorm<5, 0.5>{}, LocalResponseNorm<4, 0.5, 0.6, 2.0>{});
+  run("LSTM", Input<5, 3>{}, LSTM<4>{}, LSTM<6, LastState, Peepholes>{});
+  run("LSTM, softsign", Input<5, 3>{}, LSTM<4, Softsign, Peepholes, OneBias>{});
+  run("conv, ReLU, norm, pool", Clip{}, Conv3d<3, 3, 3, 16>{}, ReLU{}, BatchNormWith<NoScale>{}, MaxPool3d<2, 2, 2>{});
+  run("conv, norm, ReLU, pool", Clip{}, Conv3d<3, 3, 3, 11>{}, BatchNorm{}, ReLU{}, MaxPool3d<1, 2, 2>{});
+  run("conv, norm, ELU", Image{}, Conv2d<3, 3, 16>{}, BatchNorm{}, ELU{});
+  run("conv, ReLU, overlapping pool", Image{}, Conv2d<5, 5, 30>{}, ReLU{}, Overlapping{});
+  run("conv, norm, ReLU, overlapping pool", Image{}, Conv2d<3, 3, 16>{}, BatchNorm{}, ReLU{}, Overlapping{});
+  run("Frozen", Image{}, Conv2d<3, 3, 4>{}, Frozen<Sequential<Conv2d<3, 3, 8>, BatchNorm, ReLU, Dropout<0.5>>>{});
+  run("Residual", Image{}, Repeat<2, Residual<Sequential<Conv2d<3, 3, 5>, ELU>>>{}, Residual<Identity>{});
+  run("Concat", Wide{}, Concat<Conv3d<1, 1, 1, 16>, Identity, Sequential<ELU, BatchNorm>>{});
+  run("two inputs", Concat<Sequential<Image, GlobalAvgPool>, Sequential<Input<7>, Dense<3>>>{}, Dense<2>{});
+  run("TimeDistributed", Clip{}, TimeDistributed<Sequential<Conv2d<3, 3, 4>, BatchNorm, Flatten, Dense<3>>>{});
+  run("a user's layer", Image{}, Conv2d<1, 1, 6>{}, Swish{});
+}
+
+/// Runs one network on two devices from the same seeded values. Scales of both signs occur.
+template <class Net>
+class Comparison {
+ public:
+  explicit Comparison(Index batch, Mode mode = Mode::differentiation) : mode_(mode) {
+    Weights& weights = *net_.model().weights;
+    for (const graph::Variable& variable : weights.variables()) {
+      std::span values(weights.write() + variable.offset, static_cast<std::size_t>(variable.size()));
+      if (variable.spec.role == ops::Role::bias || variable.name.ends_with("running_mean")) {
+        fill_normal(values, Random(7).fork(variable.offset));
+      }
+    }
+    constexpr const graph::Census& census = graph::census_of<typename Net::Root>;
+    for (int k = 0; k < census.input_count; ++k) {
+      const Dims dims = census.inputs[k].with_front(batch);
+      inputs_.add(samples_.emplace_back(normal_values(dims.size(), Random(8).fork(k))).data(), dims);
+    }
+  }
+
+  /// Outputs, in training and in inference, must agree to `forward`, and gradients to `backward`.
+  void check(const auto& device, const auto& reference, double forward, double backward) const {
+    const auto [actual, actual_inference] = run(device);
+    const auto [expected, expected_inference] = run(reference);
+    CHECK(relative_error(actual.output, expected.output) < forward);
+    CHECK(relative_error(actual_inference, expected_inference) < forward);
+    for (std::size_t k = 0; k < expected.inputs.size(); ++k) {
+      CHECK(relative_error(actual.inputs[k], expected.inputs[k]) < backward);
+    }
+    const graph::FlatLayout& layout = net_.model().weights->layout();
+    const auto region = [](const Derivatives& of, Index begin, Index end) {
+      return std::span(of.variables.data() + begin, of.variables.data() + end);
+    };
+    for (const auto& [begin, end] : {std::pair{Index{0}, layout.weights}, std::pair{layout.weights, layout.trained},
+                                     std::pair{layout.trained, layout.changing}}) {
+      CHECK(relative_error(region(actual, begin, end), region(expected, begin, end)) < backward);
+    }
+  }
+
+ private:
+  template <class Device>
+  std::pair<Derivatives, std::vector<float>> run(const Device& device) const {
+    using B = typename Device::Backend;
+    Executor<B> executor(device, net_.model(), KernelMakers<B>::template of<typename Net::Root>());
+    std::vector<float> inference(static_cast<std::size_t>(executor.output_dims(inputs_, {}).size()));
+    executor.predict(inputs_, {}, inference.data());
+    const auto upstream = [](Index i) { return static_cast<float>(Random(9).normal(i)); };
+    return {differentiate(executor, inputs_, upstream, mode_), inference};
+  }
+
+  Net net_;
+  Mode mode_;
+  std::vector<std::vector<float>> samples_;
+  Inputs inputs_;
+};
+
+}  // namespace lockstep::test
