@@ -26,10 +26,10 @@ ops::Axis same(int extent, int size = 3) {
 ops::Axis valid(int extent, int size, int stride) {
   return {.input = extent, .output = (extent - size) / stride + 1, .size = size, .stride = stride};
 }
-ops::Window clip(int frames, int side) { return {{{same(frames), same(side), same(side)}}}; }
-ops::Window image(int side, int size = 3) { return {{{ops::Axis{}, same(side, size), same(side, size)}}}; }
+ops::Window clip(int frames, int side) { return {same(frames), same(side), same(side)}; }
+ops::Window image(int side, int size = 3) { return {{}, same(side, size), same(side, size)}; }
 ops::Window strided(int height, int width, int size, int stride) {
-  return {{{ops::Axis{}, valid(height, size, stride), valid(width, size, stride)}}};
+  return {{}, valid(height, size, stride), valid(width, size, stride)};
 }
 
 Layers unet(Index batch) {

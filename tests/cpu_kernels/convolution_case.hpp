@@ -3,7 +3,6 @@
 
 #include <doctest/doctest.h>
 
-#include <cstring>
 #include <memory>
 #include <new>
 #include <span>
@@ -88,7 +87,7 @@ class ConvolutionCase {
     const Poisoned result(std::ssize(answer), 7);
     compute(result.data());
     INFO(description_, "; pass ", static_cast<int>(pass));
-    REQUIRE(error(result.floats(), answer) < 1e-4);
+    REQUIRE(relative_error(result.floats(), answer) < 1e-4);
     const auto bytes = std::as_bytes(result.floats());
     return {bytes.begin(), bytes.end()};
   }
@@ -98,13 +97,17 @@ class ConvolutionCase {
     return {output_gradient.data(), pass == Pass::input_gradient ? weights.data() : input.data(), result};
   }
 
+  void run(const cpu::Convolution& convolution, Pass pass, cpu::Threads& threads, float* result, float* scratch) const {
+    const float *x = input.data(), *w = weights.data(), *dy = output_gradient.data();
+    auto* bytes = reinterpret_cast<std::byte*>(scratch);
+    if (pass == Pass::forward) convolution.forward(threads, x, w, result, bytes);
+    if (pass == Pass::input_gradient) convolution.input_gradient(threads, dy, w, result, bytes);
+    if (pass == Pass::weight_gradient) convolution.weight_gradient(threads, x, dy, result, bytes);
+  }
+
   Poisoned input, weights, output_gradient;
 
  private:
-  static double error(std::span<float> actual, const std::vector<double>& answer) {
-    return relative_error(actual, answer);
-  }
-
   void compute_answers(const ops::ConvolutionSizes& sizes) {
     answers_[0].resize(output_gradient.floats().size());
     answers_[1].resize(input.floats().size());

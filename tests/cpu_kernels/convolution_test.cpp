@@ -1,3 +1,4 @@
+#include "cpu_kernels/allocation_count.hpp"
 #include "cpu_kernels/convolution_case.hpp"
 
 using namespace lockstep;
@@ -6,66 +7,74 @@ using namespace lockstep::cpu::convolution;
 
 namespace {
 
-constexpr std::array channel_counts{1, 2, 3, 5, 8, 16, 17, 32, 35};
+constexpr Forms all_direct{{&direct_form, &direct_form, &direct_form}};
 
-/// Checks all three passes through the public interface, on one thread and on several.
-void check_convolution(const ops::ConvolutionSizes& sizes, Random random) {
+ops::Axis same(int extent, int size = 3) {
+  return {.input = extent, .output = extent, .size = size, .before = size / 2};
+}
+
+/// Checks all three passes through the public interface, on one thread and on several. Returns the forward algorithm.
+std::string check_planned(const ops::ConvolutionSizes& sizes, Random random) {
   const ConvolutionCase example(sizes, random);
-  const float *x = example.input.data(), *w = example.weights.data(), *dy = example.output_gradient.data();
-  Array<std::vector<std::byte>, 3> first_bits;
-  for (const int count : {1, 5}) {
-    cpu::Threads threads(count);
-    const cpu::Convolution convolution(sizes, count);
-    for (const Pass pass : all_passes) {
-      INFO(convolution.algorithm(pass));
-      const Poisoned floats(convolution.scratch_bytes(pass) / 4, 0);
-      auto* scratch = reinterpret_cast<std::byte*>(floats.data());
-      const auto bits = example.check(pass, [&](float* result) {
-        if (pass == Pass::forward) convolution.forward(threads, x, w, result, scratch);
-        if (pass == Pass::input_gradient) convolution.input_gradient(threads, dy, w, result, scratch);
-        if (pass == Pass::weight_gradient) convolution.weight_gradient(threads, x, dy, result, scratch);
-      });
-      auto& first = first_bits[static_cast<Index>(pass)];
-      if (first.empty()) first = bits;
-      CHECK(bits == first);
-    }
+  cpu::Threads one(1), several(7);
+  const cpu::Convolution for_one(sizes, one.count()), for_several(sizes, several.count());
+  for (const Pass pass : all_passes) {
+    INFO(for_one.algorithm(pass));
+    const auto bits = [&](const cpu::Convolution& convolution, cpu::Threads& threads) {
+      const Poisoned scratch(convolution.scratch_bytes(pass) / Index{sizeof(float)}, 0);
+      return example.check(pass,
+                           [&](float* result) { example.run(convolution, pass, threads, result, scratch.data()); });
+    };
+    CHECK(bits(for_one, one) == bits(for_several, several));
+  }
+  return std::string(for_one.algorithm(Pass::forward));
+}
+
+Blocking random_blocking(Dice& dice, const BlockingSearch& search) {
+  for (;;) {
+    const Blocking tasks{.rows = dice.one_of(search.rows),
+                         .columns = dice.one_of(search.columns),
+                         .share_left = dice.between(0, 2) == 0,
+                         .share_right = dice.between(0, 2) == 0};
+    const Index depth = dice.one_of(search.depths);
+    const Blocking blocking = search.sliced(tasks, depth, dice.between(1, 4));
+    if (search.allows(blocking)) return blocking;
   }
 }
 
-/// Checks all three passes with these forms, both ways round, under blockings drawn from those the planner weighs.
+/// Checks all three passes with these forms, both ways round, under random blockings.
 void check_forms(const ops::ConvolutionSizes& sizes, const Forms& forms, Dice& dice) {
   const ConvolutionCase example(sizes, dice.random);
-  cpu::Threads one(1), three(3);
+  cpu::Threads one(1), several(3);
   for (const Pass pass : all_passes) {
     for (const bool mirrored : {false, true}) {
       Plan plan{.forms = forms, .mirrored = mirrored};
-      std::vector<Blocking> blockings;
-      for_each_blocking(plan.product(sizes, pass), pass, [&](const Blocking& each) { blockings.push_back(each); });
-      const Blocking& b = plan.blocking = dice.one_of(blockings);
+      plan.blocking = random_blocking(dice, BlockingSearch(plan.product(sizes, pass), pass));
       const TiledPass kernel(sizes, pass, plan);
+      const Blocking& b = plan.blocking;
       INFO(fmt::format("{}, mirrored {}, blocks {}x{}x{}, slice {}, shared {} {}", kernel.name(), mirrored, b.rows,
                        b.columns, b.depth, b.slice, b.share_left, b.share_right));
-      const auto bits_on = [&](cpu::Threads& threads) {
+      const auto bits = [&](cpu::Threads& threads) {
         const Poisoned scratch(kernel.scratch_size(threads.count()), 0);
         return example.check(
             pass, [&](float* result) { kernel.run(threads, example.operands(pass, result), scratch.data()); });
       };
-      CHECK(bits_on(one) == bits_on(three));
+      CHECK(bits(one) == bits(several));
     }
   }
 }
 
-ops::ConvolutionSizes random_channels(Dice& dice, int most_groups = 1) {
-  const Index groups = dice.between(1, most_groups);
+ops::ConvolutionSizes random_channels(Dice& dice, Index groups = 1) {
+  constexpr std::array counts{1, 2, 3, 5, 8, 16, 17, 32, 35};
   return {.batch = dice.between(1, 3),
-          .input_channels = groups * dice.one_of(channel_counts),
-          .output_channels = groups * dice.one_of(channel_counts),
+          .input_channels = groups * dice.one_of(counts),
+          .output_channels = groups * dice.one_of(counts),
           .groups = groups};
 }
 
 /// Any window of the given rank.
 ops::ConvolutionSizes random_sizes(Dice& dice, int rank) {
-  auto sizes = random_channels(dice, dice.between(1, 3));
+  auto sizes = random_channels(dice, dice.one_of(std::array{1, 1, 1, 2, 3}));
   for (int axis = 3 - rank; axis < 3; ++axis) {
     const int size = dice.between(1, 10 - 2 * rank), stride = dice.one_of(std::array{1, 1, 1, 2, 2, 3, 4});
     const int dilation = dice.one_of(std::array{1, 1, 1, 2, 3});
@@ -83,31 +92,97 @@ TEST_CASE("every Winograd form is right on every axis") {
       auto sizes = random_channels(dice);
       for (ops::Axis& other : sizes.window) other = random_axis(dice, 3, dice.between(1, 2));
       sizes.window[axis] = random_axis(dice, 20, form.taps());
-      Forms forms{{&direct_form, &direct_form, &direct_form}};
+      Forms forms = all_direct;
       forms[axis] = &form;
       check_forms(sizes, forms, dice);
     }
   }
 }
 
-TEST_CASE("any mix of forms and any blocking is right for any window") {
+TEST_CASE("any mix of forms is right for any window") {
   for (int seed = 0; seed < 150; ++seed) {
     Dice dice{Random(2).fork(seed)};
     const auto sizes = random_sizes(dice, 1 + seed % 3);
-    check_forms(sizes, dice.one_of(candidates(sizes, Pass::forward)).forms, dice);
+    check_forms(sizes, dice.one_of(accurate_forms(sizes.window)), dice);
+  }
+}
+
+TEST_CASE("the least accurate tile that the planner admits is accurate enough over many channels") {
+  for (const ops::Window& window : {ops::Window{same(4), same(7), same(7)}, ops::Window{{}, same(14), same(14)}}) {
+    const auto variance = [](const Forms& f) {
+      return f[0]->error_variance * f[1]->error_variance * f[2]->error_variance;
+    };
+    Dice dice{Random(3)};
+    check_forms({window, 1, 512, 8}, std::ranges::max(accurate_forms(window), {}, variance), dice);
   }
 }
 
 TEST_CASE("the direct form is right for any window") {
   for (int seed = 0; seed < 60; ++seed) {
-    Dice dice{Random(3).fork(seed)};
-    check_forms(random_sizes(dice, seed % 4), {{&direct_form, &direct_form, &direct_form}}, dice);
+    Dice dice{Random(4).fork(seed)};
+    check_forms(random_sizes(dice, seed % 4), all_direct, dice);
+  }
+}
+
+TEST_CASE("matrix products are right, whether or not they can use their tensors in place") {
+  constexpr std::array extents{1, 4, 7, 32, 64, 101, 160};
+  for (int seed = 0; seed < 60; ++seed) {
+    Dice dice{Random(5).fork(seed)};
+    const ops::ConvolutionSizes sizes{
+        .batch = dice.one_of(extents), .input_channels = dice.one_of(extents), .output_channels = dice.one_of(extents)};
+    check_forms(sizes, all_direct, dice);
   }
 }
 
 TEST_CASE("the planned passes are right for any window, with the same bits on any number of threads") {
   for (int seed = 0; seed < 60; ++seed) {
-    Dice dice{Random(4).fork(seed)};
-    check_convolution(random_sizes(dice, seed % 4), dice.random);
+    Dice dice{Random(6).fork(seed)};
+    check_planned(random_sizes(dice, seed % 4), dice.random);
+  }
+}
+
+TEST_CASE("depthwise passes are right for any window") {
+  for (int seed = 0; seed < 30; ++seed) {
+    Dice dice{Random(7).fork(seed)};
+    auto sizes = random_sizes(dice, seed % 4);
+    sizes.input_channels = sizes.output_channels = sizes.groups = dice.between(2, 150);
+    CHECK(check_planned(sizes, dice.random) == "depthwise");
+  }
+}
+
+TEST_CASE("layers of many tasks get the algorithm that suits them") {
+  const Random random(8);
+  CHECK(check_planned({{same(8), same(13), same(14)}, 2, 24, 40}, random).starts_with("winograd"));
+  CHECK(check_planned({{same(8), same(28), same(27)}, 2, 3, 32}, random).starts_with("winograd"));
+  CHECK(check_planned({{{}, same(12, 5), same(12, 5)}, 6, 32, 32}, random).starts_with("winograd"));
+  CHECK(check_planned({{{}, same(30, 1), same(30, 1)}, 3, 64, 48}, random) == "direct");
+  CHECK(check_planned({{}, 4, 1024, 512}, random) == "direct");
+  CHECK(check_planned({{{}, same(40), same(41)}, 2, 36, 36, 36}, random) == "depthwise");
+}
+
+TEST_CASE("scratch stays bounded however large the batch") {
+  for (const Index batch : {1, 4, 64, 4096}) {
+    const cpu::Convolution convolution({{same(8), same(28), same(28)}, batch, 256, 512}, 2);
+    for (const Pass pass : all_passes) CHECK(convolution.scratch_bytes(pass) < 100'000'000);
+  }
+}
+
+TEST_CASE("the passes allocate nothing") {
+  cpu::Threads threads(3);
+  for (const Index groups : {1, 32}) {
+    const ops::ConvolutionSizes sizes{{{}, same(30), same(30)}, 2, 32, 32, groups};
+    const ConvolutionCase example(sizes, Random(1));
+    const Index before_planning = allocation_count();
+    const cpu::Convolution convolution(sizes, threads.count());
+    REQUIRE(allocation_count() > before_planning);
+    for (const Pass pass : all_passes) {
+      const Poisoned scratch(convolution.scratch_bytes(pass) / Index{sizeof(float)}, 0);
+      example.check(pass, [&](float* result) {
+        const Index before = allocation_count();
+        example.run(convolution, pass, threads, result, scratch.data());
+        const Index made = allocation_count() - before;
+        CHECK(made == 0);
+      });
+    }
   }
 }

@@ -2,27 +2,31 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <memory>
 #include <string_view>
 
+#include "lockstep/cpu/convolution/depthwise_pass.hpp"
 #include "lockstep/cpu/convolution/tiled_pass.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
 
 /// The passes overwrite their results, allocate nothing, and give the same bits for any number of threads.
-/// Tensors are dense and need no alignment. Scratch is aligned to 64 bytes and keeps nothing between calls.
+/// Tensors are dense, not empty, and need no alignment. Scratch is aligned to 64 bytes and keeps nothing between calls.
 class Convolution {
  public:
   using Pass = convolution::Pass;
 
   /// Plans for teams of at most `threads`.
-  Convolution(const ops::ConvolutionSizes& sizes, int threads)
-      : threads_(threads),
-        passes_{{{Planned(sizes, Pass::forward), Planned(sizes, Pass::input_gradient),
-                  Planned(sizes, Pass::weight_gradient)}}} {}
+  Convolution(const ops::ConvolutionSizes& sizes, int threads) : threads_(std::max(threads, 1)) {
+    for (const Pass pass : {Pass::forward, Pass::input_gradient, Pass::weight_gradient}) {
+      kernels_[static_cast<Index>(pass)] = choose_kernel(sizes, pass);
+    }
+  }
 
-  Index scratch_bytes(Pass pass) const { return planned(pass).kernel.scratch_size(threads_) * Index{sizeof(float)}; }
-  std::string_view algorithm(Pass pass) const { return planned(pass).name; }
+  Index scratch_bytes(Pass pass) const { return kernel(pass).scratch_size(threads_) * Index{sizeof(float)}; }
+
+  /// `direct`, `depthwise`, or a name such as `winograd F(4x4x4, 3x3x3)`.
+  std::string_view algorithm(Pass pass) const { return kernel(pass).name(); }
 
   void forward(Threads& threads, const float* input, const float* weights, float* output, std::byte* scratch) const {
     run(Pass::forward, threads, {input, weights, output}, scratch);
@@ -39,22 +43,21 @@ class Convolution {
   }
 
  private:
-  struct Planned {
-    convolution::TiledPass kernel;
-    std::string name = kernel.name();
+  using Kernel = std::shared_ptr<const convolution::PassKernel>;
 
-    Planned(const ops::ConvolutionSizes& sizes, Pass pass)
-        : kernel(sizes, pass, convolution::choose_plan(sizes, pass)) {}
-  };
+  Kernel choose_kernel(const ops::ConvolutionSizes& sizes, Pass pass) const {
+    if (convolution::DepthwisePass::suits(sizes)) return std::make_shared<convolution::DepthwisePass>(sizes, pass);
+    return std::make_shared<convolution::TiledPass>(sizes, pass, convolution::choose_plan(sizes, pass, threads_));
+  }
 
-  const Planned& planned(Pass pass) const { return passes_[static_cast<Index>(pass)]; }
+  const convolution::PassKernel& kernel(Pass pass) const { return *kernels_[static_cast<Index>(pass)]; }
 
   void run(Pass pass, Threads& threads, const convolution::Tensors& tensors, std::byte* scratch) const {
-    planned(pass).kernel.run(threads, tensors, reinterpret_cast<float*>(scratch));
+    kernel(pass).run(threads, tensors, reinterpret_cast<float*>(scratch));
   }
 
   int threads_;
-  Array<Planned, 3> passes_;
+  Array<Kernel, 3> kernels_;
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA

@@ -41,32 +41,30 @@ struct Block {
   Index point_stride = 0;
 
   Float* row(Index index) const { return data + index * row_stride; }
-  operator Block<const Float>() const { return {data, row_stride, point_stride}; }
+  Block from(Index first_row, Index first_column) const {
+    return {row(first_row) + first_column, row_stride, point_stride};
+  }
 };
 
-/// Part of a three-dimensional grid with a panel at each element, repeated at a constant distance.
-template <class Float>
-struct Box {
-  Float* first = nullptr;  ///< The first element that is present.
-  Array<Range, 3> present{};
-  Array<Index, 3> strides{};
-  Index repeat_stride = panel;
-
-  operator Box<const Float>() const { return {first, present, strides, repeat_stride}; }
-};
-
-/// A box with every element present, `stride` floats apart in row-major order.
-template <class Float>
-Box<Float> dense_box(Float* first, const Array<Index, 3>& extents, Index stride, Index repeat_stride = panel) {
-  return {first,
-          {{Range{0, extents[0]}, Range{0, extents[1]}, Range{0, extents[2]}}},
-          {{extents[1] * extents[2] * stride, extents[2] * stride, stride}},
-          repeat_stride};
+/// The strides of a row-major box whose elements are `stride` apart.
+constexpr Array<Index, 3> dense_strides(const Array<Index, 3>& extents, Index stride) {
+  return {{extents[1] * extents[2] * stride, extents[2] * stride, stride}};
 }
 
 constexpr Index volume(const Array<Index, 3>& extents) { return extents[0] * extents[1] * extents[2]; }
 
 /// Rounds up to an odd number of cache lines, so that addresses this far apart spread over all of a cache's sets.
 constexpr Index odd_lines(Index floats) { return (ceil_div(floats, cache_line) | 1) * cache_line; }
+
+/// Copies or adds exactly `count` floats from a buffer that holds whole vectors.
+inline void put(const float* buffer, float* target, Index count, bool accumulate) {
+  const auto put_vector = [&](Index i, Index lanes) {
+    const Vector value = Vector::load(buffer + i);
+    (accumulate ? value + Vector::load(target + i, lanes) : value).store(target + i, lanes);
+  };
+  Index i = 0;
+  for (; i + Vector::width <= count; i += Vector::width) put_vector(i, Vector::width);
+  if (i < count) put_vector(i, count - i);
+}
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -1,63 +1,81 @@
 // Estimates the cycles that a schedule takes, summed over cores. It describes one typical processor, whatever the
-// real one is and however many threads there are, so that the choice it leads to depends on the sizes alone.
+// real one is, so that the choice it leads to depends on the sizes alone.
 #pragma once
 
-#include "lockstep/cpu/convolution/blocking.hpp"
+#include "lockstep/cpu/convolution/schedule.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
 class CostModel {
  public:
+  /// The cores that share the typical processor's level-3 cache.
+  static constexpr int typical_cores = 2;
+
   CostModel(const Product& product, const Schedule& schedule) : product_(product), s_(schedule) {}
 
-  /// What no blocking of a product can go below.
+  /// What a product takes if every operand moves once and all of it fits the cache.
   static double least_cycles(const Product& product) {
-    double total = real(product.points() * product.rows() * ceil_div(product.columns(), panel) *
-                        (product.depth() + tile_overhead));
-    for (const Product::Side* side : {&product.left, &product.right, &product.result}) {
-      if (side->operand.tiling().matrix_stride()) continue;
-      total += moving(side->operand, side->operand.tiling().columns(), false);
+    const Index tiles =
+        product.points() * std::max<Index>(product.rows(), fewest_busy_rows) * ceil_div(product.columns(), panel);
+    double total = real(tiles * (product.depth() + tile_overhead));
+    for (const Operand* operand : {&product.left, &product.right, &product.result}) {
+      const bool transposed = operand->turned && operand != &product.left;
+      if (transposed || operand->tiling.matrix_stride() == 0)
+        total += moving(*operand, operand->tiling.columns(), transposed);
     }
     return total;
   }
 
-  double cycles() const {
-    const Index stores = s_.slices();
+  double cycles(int workers) const {
+    const Index working_set = s_.left.size + s_.right.size + s_.result.size, shared = s_.shared_size();
+    const double own_line = working_set <= level_2 ? 0 : line_cycles(typical_cores * working_set);
+    const double shared_line =
+        shared + working_set <= level_2 ? 0 : line_cycles(shared + typical_cores * s_.worker_size());
+    const double left_line = s_.share_left ? shared_line : own_line,
+                 right_line = s_.share_right ? shared_line : own_line;
+
+    const double steps = real(s_.row_blocks() * s_.column_blocks() * s_.all_depth.pieces(s_.depth));
+    const double traffic = steps * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
+                                    lines(s_.result.size) * own_line);
+    const double sums = arithmetic() + steps * (step_overhead + point_overhead * real(product_.points()));
+    const double multiplying = std::max(sums, traffic) + exposed * std::min(sums, traffic);
+
     const Index left_loads = s_.share_left || s_.sweeps_columns() ? 1 : s_.column_blocks();
     const Index right_loads = s_.share_right ? 1 : s_.row_blocks();
-    const Index steps = s_.row_blocks() * s_.column_blocks() * s_.all_depth.pieces(s_.depth);
+    const double transfers =
+        transfer(product_.left, s_.left, {s_.rows, s_.depth}, left_loads, s_.share_left, left_line) +
+        transfer(product_.right, s_.right, {s_.depth, s_.columns}, right_loads, s_.share_right, right_line) +
+        transfer(product_.result, s_.result, {s_.rows, s_.columns}, s_.slices(), false, own_line);
+    const double copies = real(s_.concurrent_slices() - 1) * lines(product_.result.tiling.span()) * memory_cycles / 2;
 
-    const Index working_set = s_.left.size + s_.right.size + s_.result.size;
-    const Index shared = s_.shared_left_size() + s_.shared_right_size();
-    const double near = working_set <= level_2 ? 0 : line_cycles(cores * working_set);
-    const double far = shared + working_set <= level_2 ? 0 : line_cycles(shared + cores * s_.worker_size());
-    const double left_line = s_.share_left ? far : near, right_line = s_.share_right ? far : near;
-
-    const double moves = transfer(product_.left, s_.left, s_.rows, s_.depth, left_loads, left_line) +
-                         transfer(product_.right, s_.right, s_.depth, s_.columns, right_loads, right_line) +
-                         transfer(product_.result, s_.result, s_.rows, s_.columns, stores, near);
-    const double traffic = real(steps) * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
-                                          lines(s_.result.size) * near);
-    const double copies =
-        2 * real(s_.concurrent_slices() - 1) * lines(product_.result.operand.tiling().span()) * level_3_cycles;
-    const double work = std::max(arithmetic(), traffic) + exposed * std::min(arithmetic(), traffic) + moves + copies +
-                        real(steps) * (step_overhead + point_overhead * real(product_.points()));
-
-    const double idle = 1 / real(s_.tasks_in_slice() * s_.concurrent_slices());
-    return work * (1 + idle) + real(s_.slices_take_turns() ? 2 * s_.slices() : 1) * barrier_cycles;
+    // At the end of a run, a worker waits half a task on average.
+    const double idle = 0.5 * workers / real(s_.tasks_in_slice() * s_.concurrent_slices());
+    const double barriers = real(s_.slices_take_turns() ? 2 * s_.slices() : 1) * barrier_cycles;
+    return (multiplying + transfers + copies) * (1 + idle) + barriers;
   }
 
  private:
-  // Capacities, in floats: the part of each cache that can be counted on.
-  static constexpr Index level_1 = (24 << 10) / 4, level_2 = (384 << 10) / 4, level_3 = (14 << 20) / 4;
-  static constexpr Index cores = 2;  ///< That share the level-3 cache.
+  // The floats that each cache can be counted on to hold.
+  static constexpr Index level_1 = (24 << 10) / 4, level_2 = (384 << 10) / 4, level_3 = (13 << 20) / 4;
 
-  static constexpr double level_3_cycles = 3, memory_cycles = 19;  ///< For a cache line.
-  static constexpr double exposed = 0.3;     ///< The part of prefetched traffic that arithmetic fails to hide.
-  static constexpr Index tile_overhead = 4;  ///< Starting and storing a register tile, in steps of its loop.
-  static constexpr double step_overhead = 500, point_overhead = 40, row_overhead = 60, run_overhead = 25;
-  static constexpr double copy_cycles = 3, transpose_cycles = 6;  ///< For a panel.
-  static constexpr double barrier_cycles = 10'000;
+  // Cycles to move a cache line. Passing one to another core can take as long as fetching it from memory.
+  static constexpr double level_3_cycles = 3, memory_cycles = 19, handover_cycles = 6;
+  /// The part of prefetched traffic that arithmetic fails to hide.
+  static constexpr double exposed = 0.35;
+  /// Rows that the processor can stream at once.
+  static constexpr Index streams = 16;
+
+  // Cycles to start each loop, from the innermost out. A register tile's are for each of its rows.
+  static constexpr Index tile_overhead = 4;
+  static constexpr double sweep_overhead = 25, run_overhead = 25, point_overhead = 40, row_overhead = 60;
+  static constexpr double step_overhead = 1000, barrier_cycles = 15'000;
+
+  // Cycles for a panel.
+  static constexpr double copy_cycles = 3, transpose_cycles = 6;
+
+  struct Extents {
+    Index rows, columns;
+  };
 
   static double real(Index count) { return static_cast<double>(count); }
   static double lines(Index floats) { return real(floats) / cache_line; }
@@ -67,47 +85,59 @@ class CostModel {
     return level_3_cycles + (memory_cycles - level_3_cycles) * std::max(0.0, 1 - real(level_3) / real(distance));
   }
 
-  /// A step of the micro-kernel takes a cycle for each row.
+  /// A step of the micro-kernel takes a cycle for each row, and a little more if it reads from afar.
   double arithmetic() const {
     const Index last = s_.all_rows.piece(s_.row_blocks() - 1, s_.rows).size();
     const Index rows =
         (s_.row_blocks() - 1) * std::max<Index>(s_.rows, fewest_busy_rows) + std::max<Index>(last, fewest_busy_rows);
     const Index steps = product_.depth() + tile_overhead * s_.all_depth.pieces(s_.depth);
-    const Index right = s_.depth * s_.columns;
-    const double slowdown = right <= level_1 ? 1 : right <= level_2 / 3 ? 1.03 : 1.3;
+    const Index reread = s_.depth * (s_.columns + (product_.left.turned ? s_.rows : 0));
+    double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.04 : 1.3;
+    if (s_.right.in_place()) slowdown = s_.depth <= streams ? 1 : 4;
     return real(product_.points() * rows * s_.all_columns.pieces(panel) * steps) * slowdown;
+  }
+
+  /// One panel of one tile. Both directions cost about the same.
+  static double transforming(const TileTransform& transform) {
+    double total = 0;
+    Index elements = volume(transform.values());
+    for (const LineTransform& line : transform) {
+      if (line.points == 1) continue;
+      const Index count = elements / line.values;
+      total += sweep_overhead + real(count) * (3 + 0.22 * line.points * (line.points + line.values));
+      elements = count * line.points;
+    }
+    return total;
   }
 
   /// Gathering and transforming a whole operand, `width` columns at a time, with all of it in the cache.
   static double moving(const Operand& operand, Index width, bool transposed) {
-    const Tiling& tiling = operand.tiling();
+    const Tiling& tiling = operand.tiling;
     const Range columns{0, tiling.columns()};
     const Index run = tiling.channels * (tiling.folds_adjoin() ? tiling.axes[2].folds : 1);
-    const double elements = real(volume(operand.transform().values()));
-    const double runs = real(std::max(columns.pieces(run), columns.pieces(width)));
-    const double panels = real(columns.pieces(panel));
+    const Index runs = std::max(columns.pieces(run), columns.pieces(width));
+    const double elements = real(volume(operand.transform.values())), panels = real(columns.pieces(panel));
 
-    double row = real(columns.pieces(width)) * row_overhead + runs * run_overhead;
-    if (transposed || operand.transform().is_identity() || run < columns.size())
-      row += elements * (panels + runs) * copy_cycles;
+    double row = elements * (panels + real(runs)) * copy_cycles + panels * transforming(operand.transform);
+    if (tiling.matrix_stride() == 0) row += real(columns.pieces(width)) * row_overhead + real(runs) * run_overhead;
     if (transposed) row += elements * panels * transpose_cycles;
-    if (transposed || !operand.transform().is_identity()) row += panels * operand.transform().cycles();
     return row * real(transposed ? round_up(tiling.rows(), panel) : tiling.rows());
   }
 
   /// Moving an operand between its tensor and its blocks, `times` over.
-  static double transfer(const Product::Side& side, const BlockLayout& layout, Index first, Index second, Index times,
-                         double block_line_cycles) {
-    const Tiling& tiling = side.operand.tiling();
-    const Index width = side.turned ? first : second;
-    // Memory is slow to deliver short pieces.
-    const double scatter = width < tiling.channels ? 1 + 2 / lines(width) : 1;
+  static double transfer(const Operand& operand, const BlockLayout& layout, Extents block, Index times, bool shared,
+                         double block_line) {
+    const Tiling& tiling = operand.tiling;
+    const Index width = operand.turned ? block.rows : block.columns;
+    const double short_pieces = width < tiling.channels ? 1 + 2 / lines(width) : 1;
     const double tensor =
-        lines(tiling.span()) * scatter * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
-    if (layout.in_place) return real(times) * tensor * exposed;
-    const double blocks =
-        lines(volume(side.operand.transform().points()) * tiling.rows() * round_up(tiling.columns(), panel));
-    return real(times) * (tensor + moving(side.operand, width, layout.transposed) + blocks * block_line_cycles);
+        lines(tiling.span()) * short_pieces * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
+    if (layout.in_place()) return real(times) * tensor * exposed;
+
+    const double points = lines(volume(operand.transform.points()) * tiling.rows() * round_up(tiling.columns(), panel));
+    const double memory =
+        shared ? tensor + points * std::max(block_line, handover_cycles) : 2 * exposed * tensor + points * block_line;
+    return real(times) * (memory + moving(operand, width, layout.transposed()));
   }
 
   const Product& product_;

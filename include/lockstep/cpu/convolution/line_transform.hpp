@@ -13,15 +13,12 @@ inline constexpr float empty_sum = -0.0F;
   if (coefficient != 0) sum += static_cast<float>(coefficient) * value;
 }
 
-/// points = Matrix * values. Values that are not present count as zero.
+/// points = Matrix * values.
 template <const WinogradMatrix& Matrix>
-[[gnu::always_inline]] inline void to_points(const float* source, Index source_step, float* target, Index target_step,
-                                             Range present) {
+[[gnu::always_inline]] inline void to_points(const float* source, Index source_step, float* target, Index target_step) {
   Vector values[Matrix.columns];
 #pragma GCC unroll 9
-  for (int j = 0; j < Matrix.columns; ++j) {
-    values[j] = present.contains(j) ? Vector::load(source + (j - present.begin) * source_step) : Vector{};
-  }
+  for (int j = 0; j < Matrix.columns; ++j) values[j] = Vector::load(source + j * source_step);
 #pragma GCC unroll 9
   for (int p = 0; p < Matrix.points; ++p) {
     const bool paired = p < 2 * Matrix.pairs();
@@ -34,10 +31,10 @@ template <const WinogradMatrix& Matrix>
   }
 }
 
-/// values = Matrix' * points. Only the values that are present are stored.
+/// values = Matrix' * points.
 template <const WinogradMatrix& Matrix>
-[[gnu::always_inline]] inline void from_points(const float* source, Index source_step, float* target, Index target_step,
-                                               Range present) {
+[[gnu::always_inline]] inline void from_points(const float* source, Index source_step, float* target,
+                                               Index target_step) {
   // Even columns see the sum of a pair of points, and odd columns the difference.
   Vector points[Matrix.points];
 #pragma GCC unroll 9
@@ -56,38 +53,36 @@ template <const WinogradMatrix& Matrix>
       if (p >= 2 * Matrix.pairs()) add_term(value, Matrix.rows[p][j], points[p]);
       if (p < 2 * Matrix.pairs() && p % 2 == j % 2) add_term(value, Matrix.rows[p - p % 2][j], points[p]);
     }
-    if (present.contains(j)) value.store(target + (j - present.begin) * target_step);
+    value.store(target + j * target_step);
   }
 }
 
-enum class Direction { to_points, from_points };
+/// A grid of lines, with a panel at each element of a line.
+struct Lines {
+  struct Axis {
+    Index count;
+    Index source_stride;
+    Index target_stride;
+  };
+  Axis along, outer, inner;
+};
 
-/// Transforms every line along `axis`. The boxes agree on the other two axes, and may be the same memory.
-template <const WinogradMatrix& Matrix, Direction Way>
-void transform_lines(const Box<const float>& source, const Box<float>& target, int axis, Index repeats) {
-  const int outer = axis == 0 ? 1 : 0, inner = axis == 2 ? 1 : 2;
-  const Range present = Way == Direction::to_points ? source.present[axis] : target.present[axis];
-  const Index source_step = source.strides[axis], target_step = target.strides[axis];
-  for (Index repeat = 0; repeat < repeats; ++repeat) {
-    for (Index u = 0; u < source.present[outer].size(); ++u) {
-      const float* from = source.first + repeat * source.repeat_stride + u * source.strides[outer];
-      float* to = target.first + repeat * target.repeat_stride + u * target.strides[outer];
-      for (Index v = source.present[inner].size(); v > 0; --v) {
-        for (Index lane = 0; lane < panel; lane += Vector::width) {
-          if constexpr (Way == Direction::to_points) {
-            to_points<Matrix>(from + lane, source_step, to + lane, target_step, present);
-          } else {
-            from_points<Matrix>(from + lane, source_step, to + lane, target_step, present);
-          }
-        }
-        from += source.strides[inner];
-        to += target.strides[inner];
-      }
+/// Applies `Transform` to each line. Source and target may be the same memory.
+template <auto Transform>
+void transform_lines(const float* source, float* target, const Lines& lines) {
+  const Index source_step = lines.along.source_stride, target_step = lines.along.target_stride;
+  for (Index u = 0; u < lines.outer.count; ++u) {
+    const float* from = source + u * lines.outer.source_stride;
+    float* to = target + u * lines.outer.target_stride;
+    for (Index v = lines.inner.count; v > 0; --v, from += lines.inner.source_stride, to += lines.inner.target_stride) {
+#pragma GCC unroll 2
+      for (Index lane = 0; lane < panel; lane += Vector::width)
+        Transform(from + lane, source_step, to + lane, target_step);
     }
   }
 }
 
-using LineKernel = void (*)(const Box<const float>& source, const Box<float>& target, int axis, Index repeats);
+using LineKernel = void (*)(const float* source, float* target, const Lines& lines);
 
 /// One of a form's matrices, compiled.
 struct LineTransform {
@@ -115,17 +110,17 @@ template <int Points, int Outputs>
 inline constexpr WinogradMatrix matrix_a = output_matrix(Points, Outputs);
 
 template <const WinogradMatrix& Matrix>
-inline constexpr LineTransform both_ways{Matrix.columns, Matrix.points, &transform_lines<Matrix, Direction::to_points>,
-                                         &transform_lines<Matrix, Direction::from_points>};
+inline constexpr LineTransform both_ways{Matrix.columns, Matrix.points, &transform_lines<to_points<Matrix>>,
+                                         &transform_lines<from_points<Matrix>>};
 
 template <int Outputs, int Taps, int Points = Outputs + Taps - 1>
-inline constexpr Form form{.input = {Points, Points, &transform_lines<matrix_b<Points>, Direction::to_points>},
+inline constexpr Form form{.input = {Points, Points, &transform_lines<to_points<matrix_b<Points>>>},
                            .filter = both_ways<matrix_g<Points, Taps>>,
                            .output = both_ways<matrix_a<Points, Outputs>>,
                            .error_variance = error_variance(Outputs, Taps)};
 
 /// F(1, 1), which changes nothing.
-inline constexpr const Form& direct_form = form<1, 1>;
+inline constexpr Form direct_form{};
 
 /// Two and four taps are what strides leave of larger filters.
 inline constexpr std::array winograd_forms{form<4, 2>, form<2, 3>, form<3, 3>, form<4, 3>, form<5, 3>, form<6, 3>,

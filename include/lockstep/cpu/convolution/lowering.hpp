@@ -7,12 +7,11 @@
 
 #include <numeric>
 
-#include "lockstep/cpu/convolution/operand.hpp"
+#include "lockstep/cpu/convolution/pass_kernel.hpp"
+#include "lockstep/cpu/convolution/product.hpp"
 #include "lockstep/ops/window.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
-
-enum class Pass { forward, input_gradient, weight_gradient };
 
 /// Turns a strided axis into one of stride 1. With g = gcd(stride, dilation) and tap = phase + q * stride / g,
 /// output o reads the input (o + q * dilation / g) * stride + phase * dilation - before. So each phase is a channel
@@ -84,29 +83,9 @@ inline bool skips_inputs(const ops::Window& window) {
   return std::ranges::any_of(window, [](const ops::Axis& axis) { return Phases(axis).count < axis.stride; });
 }
 
-/// result[i][j] = sum over l of left(i, l) * right(l, j), at each point.
-/// An operand is `turned` if its tiling has those two indices the other way round.
-struct Product {
-  struct Side {
-    Operand operand;
-    bool turned = false;
-  };
-  Side left, right, result;
-
-  Index points() const { return volume(result.operand.transform().points()); }
-  Index rows() const { return result.turned ? result.operand.tiling().columns() : result.operand.tiling().rows(); }
-  Index columns() const { return result.turned ? result.operand.tiling().rows() : result.operand.tiling().columns(); }
-  Index depth() const { return left.turned ? left.operand.tiling().rows() : left.operand.tiling().columns(); }
-
-  /// The same sums with the operands exchanged, so that vectors run along the result's other index.
-  Product mirrored() const {
-    return {{right.operand, !right.turned}, {left.operand, !left.turned}, {result.operand, !result.turned}};
-  }
-};
-
 using Forms = Array<const Form*, 3>;
 
-/// One group's product. Its operands are in the order of the formulas above.
+/// One group's product. Its operands are those of `Tensors`.
 inline Product lower(const ops::ConvolutionSizes& sizes, Pass pass, const Forms& forms) {
   const bool backward = pass == Pass::input_gradient;
   const Index inputs = sizes.input_channels / sizes.groups, outputs = sizes.output_channels / sizes.groups;
@@ -115,19 +94,19 @@ inline Product lower(const ops::ConvolutionSizes& sizes, Pass pass, const Forms&
   const Tiling weights{.samples = outputs, .channels = inputs, .position_stride = inputs, .samples_fastest = backward};
 
   const auto operand = [&](Tiling tiling, TiledAxis TiledAxes::*role, LineTransform Form::*matrix) {
-    Array<LineTransform, 3> lines;
+    TileTransform transform;
     for (int axis = 0; axis < 3; ++axis) {
       tiling.axes[axis] = (backward ? tile_backward : tile_forward)(sizes.window[axis], *forms[axis]).*role;
-      lines[axis] = forms[axis]->*matrix;
+      transform[axis] = forms[axis]->*matrix;
     }
-    return Operand(tiling, TileTransform(lines));
+    return Operand{tiling, transform};
   };
   const Operand source = operand(backward ? output : input, &TiledAxes::source, &Form::input);
   const Operand filter = operand(weights, &TiledAxes::filter, &Form::filter);
   const Operand target = operand(backward ? input : output, &TiledAxes::target, &Form::output);
 
-  if (pass == Pass::weight_gradient) return {{target, /*turned=*/true}, {source}, {filter}};
-  return {{source}, {filter, /*turned=*/!backward}, {target}};
+  if (pass == Pass::weight_gradient) return {target.turn(), source, filter};
+  return {source, backward ? filter : filter.turn(), target};
 }
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

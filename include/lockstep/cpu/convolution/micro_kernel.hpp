@@ -1,88 +1,125 @@
-// Multiplies blocks that lie in the cache, a register tile at a time.
+// Multiplies blocks that lie in the cache, point by point and a register tile at a time.
 #pragma once
 
 #include <utility>
 
-#include "lockstep/cpu/convolution/block.hpp"
+#include "lockstep/cpu/convolution/prefetch.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
 /// A register tile is one panel wide and this high. It leaves registers for a row of `right` and a value of `left`.
 inline constexpr int register_rows = native::registers == 32 ? 8 : 6;
 
+/// With fewer rows than this, a register tile waits for its own sums.
+inline constexpr int fewest_busy_rows = 4;
+
 /// result[i][j] = sum over l of left[i][l] * right[l][j]. Values of `left` are broadcast, so it may lie either way.
-struct MatrixProduct {
-  const float* left;
-  const float* right;
-  float* result;
-  Index left_row_stride, left_depth_stride, right_stride, result_stride;
-  Index rows, panels, depth;
+struct BlockProduct {
+  Block<const float> left, right;
+  Block<float> result;
+  bool left_turned;
+  Index points, rows, panels, depth;
   bool accumulate;
 };
 
-/// Asks for memory that will be needed next, in equal instalments, so that it arrives behind the arithmetic.
-class Prefetcher {
- public:
-  Prefetcher(const float* first, Index floats, Index instalments)
-      : next_(first), end_(first + floats), instalment_(round_up(ceil_div(floats, instalments), cache_line)) {}
+/// Walks through the matrix that follows the one in use, a few bytes for each step of the micro-kernel.
+struct Lookahead {
+  const char* next = nullptr;
+  Index bytes;
 
-  void advance() {
-    for (const float* stop = next_ + std::min(instalment_, end_ - next_); next_ < stop; next_ += cache_line) {
-      __builtin_prefetch(next_, 0, 2);
-    }
+  Lookahead(const Block<const float>& block, Index steps) : bytes(block.point_stride * Index{sizeof(float)} / steps) {}
+
+  void restart(const Block<const float>& block) {
+    next = reinterpret_cast<const char*>(block.data + block.point_stride);
+  }
+  void advance() { prefetch(std::exchange(next, next + bytes)); }
+};
+
+/// All that is fetched behind the arithmetic.
+struct Lookaheads {
+  Lookahead left, right;
+  PrefetchQueue& tensors;
+};
+
+template <int Rows>
+class RegisterTile {
+ public:
+  /// Adds the outer product of a column of `left` and a row of `right`.
+  [[gnu::always_inline]] void add(const float* left, Index row_stride, const float* right) {
+    for_each([&](Vector& sum, Index row, Index lane) {
+      sum = multiply_add(left[row * row_stride], Vector::load(right + lane), sum);
+    });
+  }
+
+  [[gnu::always_inline]] void store(float* result, Index stride, bool accumulate) {
+    if (accumulate)
+      for_each([&](Vector& sum, Index row, Index lane) { sum += Vector::load(result + row * stride + lane); });
+    for_each([&](Vector& sum, Index row, Index lane) { sum.store(result + row * stride + lane); });
   }
 
  private:
-  const float* next_;
-  const float* end_;
-  Index instalment_;
+  [[gnu::always_inline]] void for_each(auto visit) {
+#pragma GCC unroll 8
+    for (Index row = 0; row < Rows; ++row) {
+#pragma GCC unroll 2
+      for (Index i = 0; i < panel_vectors; ++i) visit(sums_[row][i], row, i * Vector::width);
+    }
+  }
+
+  Vector sums_[Rows][panel_vectors] = {};
 };
 
-/// Computes `Rows` rows of the result, from `row` on.
+/// Computes some rows of one point's result, `Rows` at a time.
 template <int Rows>
-void multiply_rows(const MatrixProduct& product, Index row, Prefetcher& left_ahead, Prefetcher& right_ahead) {
-  const MatrixProduct p = product;  // A copy, which no store can alias.
-  for (Index column = 0; column < p.panels * panel; column += panel) {
-    left_ahead.advance();
-    right_ahead.advance();
-    const float* left = p.left + row * p.left_row_stride;
-    const float* right = p.right + column;
-    Vector sums[Rows][panel_vectors] = {};
-#pragma GCC unroll 2
-    for (Index step = p.depth; step > 0; --step, left += p.left_depth_stride, right += p.right_stride) {
+[[gnu::flatten]] void multiply_rows(const BlockProduct& p, Range rows, Lookaheads& ahead) {
+  const Index row_stride = p.left_turned ? 1 : p.left.row_stride, depth_stride = p.left_turned ? p.left.row_stride : 1;
+  for (Index row = rows.begin; row < rows.end; row += Rows) {
+    for (Index column = 0; column < p.panels * panel; column += panel) {
+      const float* left = p.left.data + row * row_stride;
+      const float* right = p.right.data + column;
+      float* result = p.result.row(row) + column;
+      ahead.tensors.advance();
 #pragma GCC unroll 8
-      for (Index i = 0; i < Rows; ++i) {
-#pragma GCC unroll 2
-        for (Index j = 0; j < panel_vectors; ++j) {
-          sums[i][j] = multiply_add(left[i * p.left_row_stride], Vector::load(right + j * Vector::width), sums[i][j]);
-        }
+      for (Index i = 0; i < Rows; ++i) __builtin_prefetch(result + i * p.result.row_stride, /*write=*/1);
+
+      RegisterTile<Rows> tile;
+      Lookahead left_ahead = ahead.left, right_ahead = ahead.right;  // Copies stay in registers.
+      for (Index step = p.depth; step > 0; --step, left += depth_stride, right += p.right.row_stride) {
+        left_ahead.advance();
+        right_ahead.advance();
+        tile.add(left, row_stride, right);
       }
-    }
-    float* result = p.result + row * p.result_stride + column;
-#pragma GCC unroll 8
-    for (Index i = 0; i < Rows; ++i, result += p.result_stride) {
-#pragma GCC unroll 2
-      for (Index j = 0; j < panel_vectors; ++j) {
-        if (p.accumulate) sums[i][j] += Vector::load(result + j * Vector::width);
-        sums[i][j].store(result + j * Vector::width);
-      }
+      ahead.left.next = left_ahead.next;
+      ahead.right.next = right_ahead.next;
+      tile.store(result, p.result.row_stride, p.accumulate);
     }
   }
 }
 
-/// With fewer rows than this, a register tile waits for its own sums.
-inline constexpr int fewest_busy_rows = 4;
-
-inline void multiply(const MatrixProduct& product, Prefetcher left_ahead, Prefetcher right_ahead) {
+inline void multiply(BlockProduct p, PrefetchQueue& tensors) {
   static constexpr auto kernels = []<int... Rows>(std::integer_sequence<int, Rows...>) {
     return Array<decltype(&multiply_rows<1>), register_rows>{{&multiply_rows<Rows + 1>...}};
   }(std::make_integer_sequence<int, register_rows>{});
 
-  for (Index row = 0; row < product.rows;) {
-    const Index left = product.rows - row;
-    const Index height = left <= register_rows ? left : std::min<Index>(register_rows, left - fewest_busy_rows);
-    kernels[height - 1](product, row, left_ahead, right_ahead);
-    row += height;
+  // Rows that fill no tile go into one or two lower ones.
+  Index whole = p.rows / register_rows * register_rows, middle = p.rows;
+  if (whole > 0 && whole < p.rows && p.rows - whole < fewest_busy_rows) {
+    whole -= register_rows;
+    middle -= fewest_busy_rows;
+  }
+  const Index tiles = ceil_div(p.rows, register_rows) * p.panels;
+  Lookaheads ahead{{p.left, tiles * p.depth}, {p.right, tiles * p.depth}, tensors};
+  tensors.spread(p.points * tiles);
+
+  for (Index point = 0; point < p.points; ++point) {
+    ahead.left.restart(p.left);
+    ahead.right.restart(p.right);
+    if (whole > 0) multiply_rows<register_rows>(p, {0, whole}, ahead);
+    if (middle > whole) kernels[middle - whole - 1](p, {whole, middle}, ahead);
+    if (p.rows > middle) multiply_rows<fewest_busy_rows>(p, {middle, p.rows}, ahead);
+    p.left.data += p.left.point_stride;
+    p.right.data += p.right.point_stride;
+    p.result.data += p.result.point_stride;
   }
 }
 

@@ -1,76 +1,85 @@
 // Takes a tile of any rank to its Winograd points or back, one axis after another.
 #pragma once
 
+#include <utility>
+
 #include "lockstep/cpu/convolution/line_transform.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-class TileTransform {
+/// The most points that a tile may have. That many panels are held on the stack between axes.
+inline constexpr Index max_tile_points = 384;
+
+/// One of the three matrices on each axis.
+struct TileTransform : Array<LineTransform, 3> {
+  Array<Index, 3> values() const { return {{(*this)[0].values, (*this)[1].values, (*this)[2].values}}; }
+  Array<Index, 3> points() const { return {{(*this)[0].points, (*this)[1].points, (*this)[2].points}}; }
+  bool is_identity() const { return volume(points()) == 1; }
+};
+
+enum class Direction { to_points, from_points };
+
+/// A transform between two particular layouts, with its loops worked out.
+class TileSweep {
  public:
-  /// The most points that a tile may have. That many panels are held on the stack, between axes.
-  static constexpr Index max_tile_points = 384;
+  /// The values lie at `value_strides` and the points `point_stride` apart, each with `panels` in a row.
+  TileSweep(const TileTransform& transform, Direction way, Array<Index, 3> value_strides, Index point_stride,
+            Index panels)
+      : columns_(panels * panel) {
+    const bool forth = way == Direction::to_points;
+    const Array<Index, 3> points = transform.points(), values = transform.values();
+    const auto stage_count = std::ranges::count_if(points, [](Index count) { return count > 1; });
+    Array<Index, 3> extents = forth ? values : points, point_strides = dense_strides(points, point_stride);
 
-  TileTransform() = default;
-  explicit TileTransform(const Array<LineTransform, 3>& lines) : lines_(lines) {
-    for (int axis = 0; axis < 3; ++axis) {
-      values_[axis] = lines[axis].values;
-      points_[axis] = lines[axis].points;
-      if (points_[axis] > 1 || (axis == 2 && stages_ == 0)) axes_[stages_++] = axis;
+    // An axis that is not transformed lends its loop to the panels.
+    const Index spare = std::ranges::find(points, 1) - points.begin();
+    Index batch = spare == 3 ? 1 : std::clamp<Index>(cached_panels / volume(points), 1, panels);
+    while (panels % batch != 0) --batch;
+    columns_at_once_ = batch * panel;
+    Array<Index, 3> between = dense_strides(points, columns_at_once_);
+    if (spare < 3) {
+      extents[spare] = batch;
+      value_strides[spare] = point_strides[spare] = between[spare] = panel;
     }
-    repeats_at_once_ = std::max<Index>(1, cached_panels / volume(points_));
+
+    for (int i = 0; i < 3; ++i) {
+      const int axis = forth ? 2 - i : i;  // The values are met along their contiguous axis.
+      if (points[axis] == 1) continue;
+      const auto& source = count_ > 0 ? between : forth ? value_strides : point_strides;
+      const auto& target = count_ + 1 < stage_count ? between : forth ? point_strides : value_strides;
+      const auto loop = [&](int a) { return Lines::Axis{extents[a], source[a], target[a]}; };
+      Lines lines{loop(axis), loop(axis == 0 ? 1 : 0), loop(axis == 2 ? 1 : 2)};
+      // Neighbouring panels make the best inner loop, unless they are too few to pay for it.
+      const bool outer_is_panels = batch > 2 && spare == (axis == 0 ? 1 : 0);
+      if (lines.inner.count == 1 || outer_is_panels) std::swap(lines.inner, lines.outer);
+      stages_[count_++] = {forth ? transform[axis].to_points : transform[axis].from_points, lines};
+      extents[axis] = forth ? points[axis] : values[axis];
+    }
   }
 
-  const Array<Index, 3>& values() const { return values_; }
-  const Array<Index, 3>& points() const { return points_; }
-  bool is_identity() const { return volume(points_) == 1; }
-
-  /// Transforms `repeats` panels of each element. Lines that lie wholly in the padding are skipped.
-  void apply(Direction way, Box<const float> source, Box<float> target, Index repeats) const {
-    alignas(64) float buffer[max_tile_points * panel];
-    const Box<float> whole = dense_box(buffer, points_, panel, volume(points_) * panel);
-    for (; repeats > 0; repeats -= repeats_at_once_) {
-      Box<const float> from = source;
-      for (int stage = 0; stage < stages_; ++stage) {
-        const int axis = axes_[stage];
-        Box<float> to = target;
-        if (stage + 1 < stages_) {
-          to = whole;
-          to.present = from.present;
-          to.present[axis] = target.present[axis];
-          for (int a = 0; a < 3; ++a) to.first += to.present[a].begin * to.strides[a];
-        }
-        const LineKernel kernel = way == Direction::to_points ? lines_[axis].to_points : lines_[axis].from_points;
-        kernel(from, to, axis, std::min(repeats, repeats_at_once_));
-        from = to;
+  void operator()(const float* source, float* target) const {
+    alignas(64) float between[max_tile_points * panel];
+    for (Index column = 0; column < columns_; column += columns_at_once_) {
+      for (int i = 0; i < count_; ++i) {
+        stages_[i].kernel(i == 0 ? source + column : between, i + 1 == count_ ? target + column : between,
+                          stages_[i].lines);
       }
-      source.first += repeats_at_once_ * source.repeat_stride;
-      target.first += repeats_at_once_ * target.repeat_stride;
     }
-  }
-
-  /// An estimate for one panel, in cycles. Both directions cost about the same.
-  double cycles() const {
-    double total = 0;
-    Array<Index, 3> extents = values_;
-    for (int stage = 0; stage < stages_; ++stage) {
-      const LineTransform& line = lines_[axes_[stage]];
-      const Index count = volume(extents) / line.values;
-      total += static_cast<double>(count) * (3 + 0.2 * line.points * (line.points + line.values));
-      extents[axes_[stage]] = line.points;
-    }
-    return total;
   }
 
  private:
-  /// How many panels of the buffer to use at once, if a tile leaves the choice: half of a level-1 cache.
-  static constexpr Index cached_panels = 4096 / panel;
+  /// Half of a level-1 cache.
+  static constexpr Index cached_panels = std::min(4096 / panel, max_tile_points);
 
-  Array<LineTransform, 3> lines_{};
-  Array<Index, 3> values_{};
-  Array<Index, 3> points_{};
-  Array<int, 3> axes_{};
-  int stages_ = 0;
-  Index repeats_at_once_ = 1;
+  struct Stage {
+    LineKernel kernel;
+    Lines lines;
+  };
+
+  Array<Stage, 3> stages_{};
+  int count_ = 0;
+  Index columns_;
+  Index columns_at_once_;
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

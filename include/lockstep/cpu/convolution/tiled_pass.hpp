@@ -1,4 +1,4 @@
-// One pass of a convolution, carried out by a plan.
+// A pass of any convolution, as a blocked product for each group.
 #pragma once
 
 #include <string>
@@ -8,34 +8,41 @@
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-class TiledPass {
+class TiledPass final : public PassKernel {
  public:
   TiledPass(const ops::ConvolutionSizes& sizes, Pass pass, const Plan& plan)
-      : sizes_(sizes), pass_(pass), plan_(plan), product_(plan.product(sizes, pass), plan.blocking) {}
+      : PassKernel(name_of(plan.forms)),
+        sizes_(sizes),
+        pass_(pass),
+        mirrored_(plan.mirrored),
+        product_(plan.product(sizes, pass), plan.blocking) {}
 
-  Index scratch_size(int workers) const { return product_.scratch_size(workers); }
+  Index scratch_size(int workers) const override { return product_.scratch_size(workers); }
 
-  /// `direct`, or the outputs and taps of a tile on each axis, as in `winograd F(1x4x4, 1x3x3)`.
-  std::string name() const {
-    const auto on_each_axis = [&](auto extent) {
-      return to_string(Dims{(plan_.forms[0]->*extent)(), (plan_.forms[1]->*extent)(), (plan_.forms[2]->*extent)()});
-    };
-    if (std::ranges::count(plan_.forms, &direct_form) == 3) return "direct";
-    return "winograd F(" + on_each_axis(&Form::outputs) + ", " + on_each_axis(&Form::taps) + ")";
-  }
-
-  /// Takes the operands in the order of the formulas in lowering.hpp.
-  void run(Threads& threads, const Tensors& tensors, float* scratch) const {
-    if (pass_ == Pass::input_gradient && skips_inputs(sizes_.window))
-      clear(threads, tensors.result, sizes_.input_size());
+  void run(Threads& threads, const Tensors& tensors, float* scratch) const override {
+    if (pass_ == Pass::input_gradient && skips_inputs(sizes_.window)) {
+      for_each_piece(threads, sizes_.input_size(), floats_in_task,
+                     [&](Range part) { std::fill_n(tensors.result + part.begin, part.size(), 0.0F); });
+    }
     for (Index group = 0; group < sizes_.groups; ++group) {
       Tensors part = of_group(tensors, group);
-      if (plan_.mirrored) std::swap(part.left, part.right);
+      if (mirrored_) std::swap(part.left, part.right);
       product_.run(threads, part, scratch);
     }
   }
 
  private:
+  /// `direct`, or the outputs and taps of a tile on each axis, as in `winograd F(1x4x4, 1x3x3)`.
+  static std::string name_of(const Forms& forms) {
+    if (std::ranges::count(forms, &direct_form) == 3) return "direct";
+    Dims outputs, taps;
+    for (const Form* form : forms) {
+      outputs.push_back(form->outputs());
+      taps.push_back(form->taps());
+    }
+    return "winograd F(" + to_string(outputs) + ", " + to_string(taps) + ")";
+  }
+
   Tensors of_group(const Tensors& all, Index group) const {
     const Index input = group * (sizes_.input_channels / sizes_.groups);
     const Index output = group * (sizes_.output_channels / sizes_.groups);
@@ -45,18 +52,9 @@ class TiledPass {
     return {all.left + output, all.right + input, all.result + weights};
   }
 
-  static void clear(Threads& threads, float* tensor, Index size) {
-    constexpr Index floats_in_task = 1 << 15;
-    const Range all{0, size};
-    threads.run(all.pieces(floats_in_task), [&](Index task, int) {
-      const Range part = all.piece(task, floats_in_task);
-      std::fill_n(tensor + part.begin, part.size(), 0.0F);
-    });
-  }
-
   ops::ConvolutionSizes sizes_;
   Pass pass_;
-  Plan plan_;
+  bool mirrored_;
   BlockedProduct product_;
 };
 

@@ -2,7 +2,7 @@
 // Neighbouring positions can be folded into the channels, which gives both im2col and space-to-depth.
 #pragma once
 
-#include <optional>
+#include <utility>
 
 #include "lockstep/cpu/convolution/block.hpp"
 
@@ -28,13 +28,31 @@ struct TiledAxis {
     return origin + scale * ((tile - turn) * advance + turn);
   }
 
-  /// The elements that lie inside, given the position of the first.
-  Range present(Index position) const {
-    Range elements{0, size};
-    while (!elements.empty() && !Range{0, extent}.contains(position + elements.begin * step())) ++elements.begin;
-    while (!elements.empty() && !Range{0, extent}.contains(position + (elements.end - 1) * step())) --elements.end;
-    return elements;
+  /// A bit for each element that lies outside, given the position of the first.
+  unsigned absent(Index position) const {
+    const Range inside{0, extent};
+    if (inside.contains(position) && inside.contains(position + (size - 1) * step())) return 0;
+    unsigned bits = 0;
+    for (Index e = 0; e < size; ++e) bits |= inside.contains(position + e * step()) ? 0 : 1U << e;
+    return bits;
   }
+
+  /// Bounds the positions that some consecutive tiles cover.
+  Range covered(Range some) const {
+    const Index first = corner(some.begin), last = corner(some.end - 1) + (size - 1) * step();
+    return Range{0, extent}.overlap({std::min(first, last), std::max(first, last) + (folds - 1) * fold_step + 1});
+  }
+};
+
+/// Joins a bit for each element of each axis into one word.
+constexpr unsigned element_bits(unsigned depth, unsigned height, unsigned width) {
+  return depth << 20 | height << 10 | width;
+}
+
+/// Some rows and columns of a tiling.
+struct Region {
+  Range rows;
+  Range columns;
 };
 
 struct Tile {
@@ -44,11 +62,9 @@ struct Tile {
 
 /// Columns of one tile that are contiguous in memory.
 struct Run {
-  Range columns;
-  Index offset = 0;  ///< Of the first element that is present.
-  Array<Range, 3> present{};
-
-  bool empty() const { return present[0].empty() || present[1].empty() || present[2].empty(); }
+  Range columns;        ///< Counted from the first of the region.
+  Index offset = 0;     ///< Of the first element, were it inside the tensor.
+  unsigned absent = 0;  ///< The planes and lines in the padding, as `element_bits`.
 };
 
 /// Rows count samples, then tiles by depth, height and width. Columns count folds likewise, then channels.
@@ -70,16 +86,16 @@ struct Tiling {
   /// The floats from the first that belongs to the tiling to the last.
   Index span() const { return samples * sample_stride() - position_stride + channels; }
 
-  /// The distance between rows, if the tensor is already the matrix.
-  std::optional<Index> matrix_stride() const {
+  /// The distance between rows, if the tensor is already the matrix. Otherwise 0.
+  Index matrix_stride() const {
     bool row_is_position = true, row_is_sample = channels == position_stride;
     for (const TiledAxis& axis : axes) {
-      if (axis.size > 1 || axis.origin != 0) return std::nullopt;
+      if (axis.size > 1 || axis.origin != 0) return 0;
       row_is_position &= axis.folds == 1 && axis.tiles == axis.extent && (axis.scale == 1 || axis.tiles == 1);
       row_is_sample &= axis.tiles == 1 && axis.folds == axis.extent && axis.fold_step == 1;
     }
     if (row_is_sample) return sample_stride();
-    return row_is_position && !samples_fastest ? std::optional(position_stride) : std::nullopt;
+    return row_is_position && !samples_fastest ? position_stride : 0;
   }
 
   Tile tile(Index row) const {
@@ -91,6 +107,24 @@ struct Tiling {
     return tile;
   }
 
+  /// Whether the folds along the width follow each other in memory.
+  bool folds_adjoin() const { return axes[2].fold_step * position_stride == channels; }
+
+  /// Calls `visit(row, run)` for each run of a region, in reading order. Rows count from the region's first.
+  void for_each_run(const Region& region, auto visit) const {
+    const Index stride = matrix_stride();
+    Tile current = tile(region.rows.begin);
+    for (Index row = 0; row < region.rows.size(); ++row) {
+      if (stride != 0) {
+        visit(row, Run{{0, region.columns.size()}, (region.rows.begin + row) * stride + region.columns.begin});
+      } else {
+        for_each_run(current, region.columns, [&](const Run& run) { visit(row, run); });
+        advance(current);
+      }
+    }
+  }
+
+ private:
   /// Moves to the next row.
   void advance(Tile& tile) const {
     const auto carries = [](Index& digit, Index base) { return (digit = digit + 1 == base ? 0 : digit + 1) == 0; };
@@ -101,35 +135,28 @@ struct Tiling {
     ++tile.sample;
   }
 
-  /// Whether the folds along the width follow each other in memory.
-  bool folds_adjoin() const { return axes[2].fold_step * position_stride == channels; }
-
-  /// Calls `visit(run)` for each run that holds some of `columns`, from left to right.
+  /// A tile's folds along the width make one run if they adjoin and the padding treats them alike.
   void for_each_run(const Tile& tile, Range columns, auto visit) const {
     const TiledAxis &depth = axes[0], &height = axes[1], &width = axes[2];
     const Array<Index, 3> strides = position_strides();
     const Index front = depth.corner(tile.index[0]), top = height.corner(tile.index[1]);
     const Index left = width.corner(tile.index[2]);
-    const Range leftmost = width.present(left);
-    const bool joined =
-        width.folds > 1 && folds_adjoin() && !leftmost.empty() && leftmost == width.present(left + width.folds - 1);
+    const unsigned leftmost = width.absent(left);
+    const bool joined = width.folds > 1 && folds_adjoin() && leftmost + 1 != 1U << width.size &&
+                        leftmost == width.absent(left + width.folds - 1);
     const Index folds_in_run = joined ? width.folds : 1, length = folds_in_run * channels;
 
-    Run run;
     Index column = 0;
     for (Index t = 0, z = front; t < depth.folds; ++t, z += depth.fold_step) {
-      run.present[0] = depth.present(z);
       for (Index r = 0, y = top; r < height.folds; ++r, y += height.fold_step) {
-        run.present[1] = height.present(y);
-        const Index line = tile.sample * sample_stride() + (z + run.present[0].begin * depth.step()) * strides[0] +
-                           (y + run.present[1].begin * height.step()) * strides[1];
+        const Index line = tile.sample * sample_stride() + z * strides[0] + y * strides[1];
         for (Index s = 0, x = left; s < width.folds; s += folds_in_run, x += width.fold_step, column += length) {
           if (column >= columns.end) return;
-          run.columns = columns.overlap({column, column + length});
-          if (run.columns.empty()) continue;
-          run.present[2] = s == 0 ? leftmost : width.present(x);
-          run.offset = line + (x + run.present[2].begin * width.step()) * strides[2] + run.columns.begin - column;
-          visit(run);
+          const Range part = columns.overlap({column, column + length});
+          if (part.empty()) continue;
+          visit(Run{{part.begin - columns.begin, part.end - columns.begin},
+                    line + x * strides[2] + part.begin - column,
+                    element_bits(depth.absent(z), height.absent(y), s == 0 ? leftmost : width.absent(x))});
         }
       }
     }

@@ -1,0 +1,38 @@
+// A matrix product of tiled tensors, taken at each of their Winograd points.
+#pragma once
+
+#include "lockstep/cpu/convolution/tile_transform.hpp"
+#include "lockstep/cpu/convolution/tiling.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
+
+struct Operand {
+  Tiling tiling;
+  TileTransform transform;
+  bool turned = false;  ///< The product's matrix is the transpose of the tiling.
+
+  Index rows() const { return turned ? tiling.columns() : tiling.rows(); }
+  Index columns() const { return turned ? tiling.rows() : tiling.columns(); }
+
+  /// Where some rows and columns of the product's matrix lie in the tiling.
+  Region region(Range some_rows, Range some_columns) const {
+    return turned ? Region{some_columns, some_rows} : Region{some_rows, some_columns};
+  }
+
+  Operand turn() const { return {tiling, transform, !turned}; }
+};
+
+/// result = left * right.
+struct Product {
+  Operand left, right, result;
+
+  Index points() const { return volume(result.transform.points()); }
+  Index rows() const { return result.rows(); }
+  Index columns() const { return result.columns(); }
+  Index depth() const { return left.columns(); }
+
+  /// result' = right' * left': the same sums, with the vectors running along the result's other index.
+  Product mirrored() const { return {right.turn(), left.turn(), result.turn()}; }
+};
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

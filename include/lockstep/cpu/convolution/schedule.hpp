@@ -1,0 +1,103 @@
+// How a product is cut into blocks, tasks and steps.
+#pragma once
+
+#include "lockstep/cpu/convolution/block_layout.hpp"
+#include "lockstep/cpu/convolution/micro_kernel.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
+
+/// A task computes a block of the result over one slice of the depth. The order of every sum follows from `depth`
+/// and `slice` alone.
+struct Blocking {
+  Index rows = 0;
+  Index columns = 0;
+  Index depth = 0;
+  Index slice = 0;  ///< A multiple of `depth`.
+  /// A shared operand is transformed once for all tasks, a slice at a time. Otherwise each task transforms its own
+  /// blocks, which then stay in the cache.
+  bool share_left = false;
+  bool share_right = false;
+
+  /// Slices take turns if they share anything. If not they run side by side, each into its own copy of the result.
+  bool slices_take_turns() const { return share_left || share_right; }
+};
+
+/// One multiplication of blocks.
+struct Step {
+  Range rows, columns, depth;
+  Index left_block, right_block;  ///< Among the shared blocks of the slice, or 0.
+  bool loads_left, loads_right, starts_sum, ends_sum;
+};
+
+/// What follows from cutting a product in one way. Sizes are in floats.
+struct Schedule : Blocking {
+  Range all_rows, all_columns, all_depth;
+  BlockLayout left, right, result;
+
+  // The micro-kernel reads `left` either way round, and needs whole panels in the rows of the other two.
+  // It can read `right` from the tensor only if it does so just once.
+  Schedule(const Product& product, const Blocking& blocking)
+      : Blocking(blocking),
+        all_rows{0, product.rows()},
+        all_columns{0, product.columns()},
+        all_depth{0, product.depth()},
+        left(layout(product.left, rows, depth, product.left.turned ? Storage::copied : plain(product.left, true))),
+        right(layout(product.right, depth, columns,
+                     plain(product.right, whole_panels() && all_rows.size() <= register_rows))),
+        result(layout(product.result, rows, columns, plain(product.result, whole_panels()))) {}
+
+  Index row_blocks() const { return all_rows.pieces(rows); }
+  Index column_blocks() const { return all_columns.pieces(columns); }
+  Index depth_blocks() const { return slice / depth; }
+  Index slices() const { return all_depth.pieces(slice); }
+  Index concurrent_slices() const { return slices_take_turns() ? 1 : slices(); }
+
+  /// A task that loads only one block of `left` goes on through all the columns with it.
+  bool sweeps_columns() const { return !share_left && !left.in_place() && slice == depth; }
+  Index tasks_in_row() const { return sweeps_columns() ? 1 : column_blocks(); }
+  Index tasks_in_slice() const { return row_blocks() * tasks_in_row(); }
+
+  /// Tasks are numbered through all the slices.
+  Range slice_of(Index task) const { return all_depth.piece(task / tasks_in_slice(), slice); }
+  Index steps_in(Index task) const { return sweeps_columns() ? column_blocks() : slice_of(task).pieces(depth); }
+
+  Step step(Index task, Index n) const {
+    const Range sum = slice_of(task);
+    const Index i = task % tasks_in_slice() / tasks_in_row();
+    const Index j = sweeps_columns() ? n : task % tasks_in_row(), l = sweeps_columns() ? 0 : n;
+    return {.rows = all_rows.piece(i, rows),
+            .columns = all_columns.piece(j, columns),
+            .depth = sum.piece(l, depth),
+            .left_block = share_left ? i * depth_blocks() + l : 0,
+            .right_block = share_right ? j * depth_blocks() + l : 0,
+            .loads_left = !share_left && (n == 0 || !sweeps_columns()),
+            .loads_right = !share_right,
+            .starts_sum = l == 0,
+            .ends_sum = l + 1 == sum.pieces(depth)};
+  }
+
+  Index shared_left_size() const { return share_left ? row_blocks() * depth_blocks() * left.size : 0; }
+  Index shared_right_size() const { return share_right ? column_blocks() * depth_blocks() * right.size : 0; }
+  Index shared_size() const { return shared_left_size() + shared_right_size(); }
+  Index own_left_size() const { return share_left ? 0 : left.size; }
+  Index own_right_size() const { return share_right ? 0 : right.size; }
+  Index worker_size() const {
+    return own_left_size() + own_right_size() + result.size +
+           std::max({left.staging_size(), right.staging_size(), result.staging_size()});
+  }
+
+ private:
+  bool whole_panels() const { return all_columns.size() % panel == 0; }
+
+  /// The storage that gives a block the rows and columns of the product's matrix.
+  static Storage plain(const Operand& operand, bool may_stay) {
+    if (operand.turned) return Storage::transposed;
+    return may_stay && operand.tiling.matrix_stride() != 0 ? Storage::in_place : Storage::copied;
+  }
+
+  static BlockLayout layout(const Operand& operand, Index height, Index width, Storage storage) {
+    return {operand, operand.turned ? width : height, operand.turned ? height : width, storage};
+  }
+};
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -1,0 +1,77 @@
+// Copies tiles between a tensor and a dense buffer, minding the padding and the tensor's end.
+#pragma once
+
+#include <vector>
+
+#include "lockstep/cpu/convolution/tiling.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
+
+class TileCopier {
+ public:
+  explicit TileCopier(const Tiling& tiling) : span_(tiling.span()) {
+    for (int axis = 0; axis < 3; ++axis) strides_[axis] = tiling.axes[axis].step() * tiling.position_strides()[axis];
+    for (Index z = 0; z < tiling.axes[0].size; ++z) {
+      for (Index y = 0; y < tiling.axes[1].size; ++y) {
+        for (Index x = 0; x < tiling.axes[2].size; ++x) {
+          elements_.push_back(
+              {z * strides_[0] + y * strides_[1] + x * strides_[2], element_bits(1U << z, 1U << y, 1U << x)});
+          farthest_ = std::max(farthest_, elements_.back().offset);
+        }
+      }
+    }
+  }
+
+  /// The floats between the elements of a tile, in the tensor.
+  const Array<Index, 3>& strides() const { return strides_; }
+
+  /// Whether a run can be read where it lies, in whole panels.
+  bool is_readable(const Run& run) const {
+    return run.absent == 0 && run.offset + farthest_ + round_up(run.columns.size(), panel) <= span_;
+  }
+
+  /// Copies a run, with zeros for its padding, to elements `stride` apart. It overwrites whole panels.
+  void gather(const float* tensor, const Run& run, float* buffer, Index stride) const {
+    const Index count = run.columns.size(), start = run.offset, last_safe = span_ - round_up(count, panel);
+    for (const Element& element : elements_) {
+      const Index offset = start + element.offset;
+      if ((element.bits & run.absent) != 0) {
+        for_each_vector(count, [&](Index i) { Vector{}.store(buffer + i); });
+      } else if (offset <= last_safe) [[likely]] {
+        for_each_vector(count, [&](Index i) { Vector::load(tensor + offset + i).store(buffer + i); });
+      } else {
+        std::copy_n(tensor + offset, count, buffer);
+      }
+      buffer += stride;
+    }
+  }
+
+  /// The reverse of `gather`, which may add to what the tensor holds. It writes the run and nothing more.
+  void scatter(const float* buffer, Index stride, const Run& run, float* tensor, bool accumulate) const {
+    const Index count = run.columns.size(), start = run.offset;
+    for (const Element& element : elements_) {
+      if ((element.bits & run.absent) == 0) put(buffer, tensor + (start + element.offset), count, accumulate);
+      buffer += stride;
+    }
+  }
+
+ private:
+  struct Element {
+    Index offset;
+    unsigned bits;
+  };
+
+  static void for_each_vector(Index count, auto visit) {
+    for (Index column = 0; column < count; column += panel) {
+#pragma GCC unroll 2
+      for (Index lane = 0; lane < panel; lane += Vector::width) visit(column + lane);
+    }
+  }
+
+  Index span_;
+  Index farthest_ = 0;
+  Array<Index, 3> strides_{};
+  std::vector<Element> elements_;
+};
+
+}  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution
