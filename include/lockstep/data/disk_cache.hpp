@@ -42,11 +42,13 @@ class DiskCache {
   }
 
   /// Fills `out` from `offset` in a block of `bytes`, if the folder has that block.
-  bool read(const std::string& name, Index bytes, Index offset, std::span<std::uint8_t> out) const {
+  bool read(const std::string& name, Index bytes, Index offset, std::span<std::uint8_t> out) {
     if (::utimensat(AT_FDCWD, path_of(name).c_str(), nullptr, 0) != 0) return false;  // marks it as in use
     try {
       const LocalFile file(path_of(name));
-      return file.size() == bytes && file.read(offset, out.data(), std::ssize(out));
+      if (file.size() == bytes) return file.read(offset, out.data(), std::ssize(out));
+      if (::unlink(path_of(name).c_str()) == 0) release(file.size());  // cut short, as by an interrupted copy
+      return false;
     } catch (const Error&) {
       return false;  // another process has just removed it
     }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "lockstep/data/ffmpeg/handles.hpp"
 #include "lockstep/data/ffmpeg/tone_map.hpp"
@@ -17,13 +18,16 @@ struct ColourMatrix {
   float black;  // the luma that stands for 0
   float luma, red_cr, green_cb, green_cr, blue_cb;
 
-  /// Video with no tags is BT.601.
+  /// The shares of red and of blue in luma. Video with no tags is BT.601.
+  static std::pair<float, float> luma_weights(AVColorSpace space) {
+    if (space == AVCOL_SPC_BT709) return {0.2126F, 0.0722F};
+    if (space == AVCOL_SPC_BT2020_NCL || space == AVCOL_SPC_BT2020_CL) return {0.2627F, 0.0593F};
+    if (space == AVCOL_SPC_SMPTE240M) return {0.212F, 0.087F};
+    return {0.299F, 0.114F};
+  }
+
   ColourMatrix(AVColorSpace space, bool is_full_range) {
-    const auto [red, blue] = space == AVCOL_SPC_BT709 ? std::pair(0.2126F, 0.0722F)
-                             : space == AVCOL_SPC_BT2020_NCL || space == AVCOL_SPC_BT2020_CL
-                                 ? std::pair(0.2627F, 0.0593F)
-                             : space == AVCOL_SPC_SMPTE240M ? std::pair(0.212F, 0.087F)
-                                                            : std::pair(0.299F, 0.114F);
+    const auto [red, blue] = luma_weights(space);
     const float chroma = is_full_range ? 1 : 255.0F / 224;
     black = is_full_range ? 0 : 16;
     luma = is_full_range ? 1 : 255.0F / 219;

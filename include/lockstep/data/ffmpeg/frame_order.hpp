@@ -56,18 +56,23 @@ class OrderByDecoding {
  public:
   explicit OrderByDecoding(const AVCodecParameters& codec) : decoder_(codec) {}
 
-  /// Takes every packet in turn, and then null.
-  void add(const ScannedPacket& scanned, AVPacket& packet) {
-    hidden_.push_back(scanned.hidden);
-    started_ = started_ || scanned.key;
-    packet.pts = std::ssize(hidden_) - 1;
+  void add(AVPacket& packet) {
+    started_ = started_ || (packet.flags & AV_PKT_FLAG_KEY) != 0;
+    packet.pts = packets_++;
     packet.flags &= ~AV_PKT_FLAG_DISCARD;
     if (started_) decode(&packet);
   }
 
-  FrameOrder finish() {
+  /// The frames that no edit list hides.
+  FrameOrder finish(const std::vector<ScannedPacket>& packets) {
     decode(nullptr);
-    return order_;
+    // Times that were handed out in stored order, as when a raw stream is wrapped, belong to the frames in turn.
+    const bool in_turn = order_.size() == packets.size() && std::ranges::is_sorted(packets, {}, &ScannedPacket::pts);
+    FrameOrder shown;
+    for (std::size_t i = 0; i < order_.size(); ++i) {
+      if (!packets[in_turn ? i : order_[i]].hidden) shown.push_back(order_[i]);
+    }
+    return shown;
   }
 
  private:
@@ -76,15 +81,15 @@ class OrderByDecoding {
     const bool has_begun = !order_.empty();
     bool damaged = false;
     const bool accepted = decoder_.decode(packet, [&](const AVFrame& frame) {
-      damaged = damaged || is_damaged(frame) || to_size(frame.pts) >= hidden_.size();
-      if (!damaged && !hidden_[to_size(frame.pts)]) order_.push_back(to_size(frame.pts));
+      damaged = damaged || is_damaged(frame) || frame.pts < 0 || frame.pts >= packets_;
+      if (!damaged) order_.push_back(to_size(frame.pts));
     });
     if (damaged || (!accepted && has_begun)) throw Error("it is damaged or truncated near frame {}", order_.size());
   }
 
   Decoder decoder_;
-  std::vector<bool> hidden_;
   FrameOrder order_;
+  Index packets_ = 0;
   bool started_ = false;
 };
 

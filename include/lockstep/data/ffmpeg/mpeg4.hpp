@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lockstep/data/bytes.hpp"
@@ -38,10 +39,9 @@ class Mpeg4Pictures {
 
   /// Nothing if the stream holds something that only a decoder can tell.
   std::optional<std::vector<ScannedPacket>> finish() {
-    if (!understood_ || pictures_.empty() || pictures_.size() > slots_.size() + 1) return std::nullopt;
-    if (slots_.size() < 2 || slots_.back() == no_time) return std::nullopt;
-    // A file may end before the placeholder of its last packed picture.
-    slots_.push_back(slots_.back() + 1);
+    if (!understood_ || pictures_.size() > slots_.size() + 1) return std::nullopt;
+    pictures_.resize(
+        slots_.size());  // if the file ends before a placeholder, players have no slot for its last picture
     // A B picture is shown at once, and any other when the next such arrives.
     auto slot = slots_.begin();
     std::size_t held = 0;
@@ -49,7 +49,7 @@ class Mpeg4Pictures {
       pictures_[is_b_[i] ? i : std::exchange(held, i)].pts = *slot++;
     }
     pictures_[held].pts = *slot;
-    for (std::size_t i = 0; i < pictures_.size(); ++i) pictures_[i].dts = slots_[i];
+
     return pictures_;
   }
 

@@ -1,8 +1,10 @@
 // Fetches an indexed file's packets in decoding order, from one of its entries on.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
-#include <optional>
+#include <memory>
+#include <utility>
 
 #include "lockstep/data/ffmpeg/video_index.hpp"
 
@@ -15,7 +17,7 @@ class PacketReader {
       : file_(file), index_(index), next_(to_size(index.entries[entry].packet)) {
     if (index.is_direct) return;
     // Aim one entry early, since a container may land late or split the first packet after a seek differently.
-    if (entry > 1 && seek(path, index.entries[entry - 1])) return;
+    if (entry > 1 && seek(path, index.entries[entry - 1], index.entries[entry])) return;
     open(path);
     for (std::size_t i = 0; i <= next_; ++i) waiting_ = container_->next(*stream_);
   }
@@ -25,11 +27,13 @@ class PacketReader {
 
   /// Valid until the next call. Its `pts` is the number of its frame, or -1.
   const AVPacket& next() {
+    const bool is_key =
+        std::ranges::binary_search(index_.entries, static_cast<int>(next_), {}, &VideoIndex::Entry::packet);
     const VideoIndex::Packet& indexed = index_.packets[next_++];
     AVPacket* packet = index_.is_direct ? read(indexed) : demux();
     if (packet == nullptr || packet->size != indexed.size) throw Error("packet {} cannot be read", next_ - 1);
     packet->pts = indexed.frame;
-    packet->flags &= ~AV_PKT_FLAG_DISCARD;
+    packet->flags = is_key ? AV_PKT_FLAG_KEY : 0;  // PNG's decoder, for one, needs to be told
     return *packet;
   }
 
@@ -39,13 +43,12 @@ class PacketReader {
     stream_ = &container_->find_video();
   }
 
-  bool seek(const std::filesystem::path& path, const VideoIndex::Entry& before) {
+  bool seek(const std::filesystem::path& path, const VideoIndex::Entry& before, const VideoIndex::Entry& entry) {
     const VideoIndex::Packet& wanted = index_.packets[next_];
     open(path);
-    container_->seek(*stream_, index_.packets[to_size(before.packet)].position, before.time);
+    container_->seek(*stream_, index_.packets[to_size(before.packet)].position, before.pts);
     while ((waiting_ = container_->next(*stream_)) != nullptr && waiting_->pos <= wanted.position) {
-      const bool is_key = (waiting_->flags & AV_PKT_FLAG_KEY) != 0;
-      if (is_key && waiting_->pos == wanted.position && waiting_->size == wanted.size) return true;
+      if (waiting_->pts == entry.pts && waiting_->pos == wanted.position && waiting_->size == wanted.size) return true;
     }
     return false;
   }

@@ -57,6 +57,17 @@ inline Index end_of_elements(const LocalFile& file) {
   return at;
 }
 
+/// Flash video: after 13 bytes, tags of sound, pictures or data, each with 15 bytes around its body.
+inline Index end_of_tags(const LocalFile& file) {
+  Index at = 13;
+  while (at < file.size()) {
+    const std::string head = file.peek(at);
+    if (head[0] != 8 && head[0] != 9 && head[0] != 18) break;
+    at += 15 + number_at(head, 1, 3);
+  }
+  return at;
+}
+
 /// MPEG transport streams: packets of 188 bytes that start with `G`, or of 192 with a time stamp before that.
 inline Index end_of_transport_packets(const LocalFile& file) {
   for (const Index length : {188, 192}) {
@@ -67,13 +78,18 @@ inline Index end_of_transport_packets(const LocalFile& file) {
   return 0;
 }
 
+inline Index promised_bytes(const LocalFile& file) {
+  const std::string head = file.peek(0);
+  if (is_one_of(head.substr(4, 4), {"ftyp", "moov", "mdat", "wide", "free"})) return end_of_boxes(file);
+  if (head.starts_with("RIFF")) return end_of_riff(file);
+  if (head.starts_with("\x1a\x45\xdf\xa3")) return end_of_elements(file);
+  if (head.starts_with("FLV")) return end_of_tags(file);
+  return end_of_transport_packets(file);
+}
+
 inline void refuse_truncated(const LocalFile& file) {
   if (file.size() == 0) throw Error("the file is empty");
-  const std::string head = file.peek(0);
-  const Index promised = is_one_of(head.substr(4, 4), {"ftyp", "moov", "mdat", "wide", "free"}) ? end_of_boxes(file)
-                         : head.starts_with("RIFF")                                             ? end_of_riff(file)
-                         : head.starts_with("\x1a\x45\xdf\xa3")                                 ? end_of_elements(file)
-                                                                : end_of_transport_packets(file);
+  const Index promised = promised_bytes(file);
   if (promised > file.size()) throw Error("truncated: it ends after {} of at least {} bytes", file.size(), promised);
 }
 

@@ -25,7 +25,7 @@ struct VideoIndex {
   struct Entry {
     int packet;
     int frame;
-    Index time;  // for the container's seek
+    Index pts;  // as the container gives it
   };
 
   Handle<AVCodecParameters> codec = own(avcodec_parameters_alloc());
@@ -109,9 +109,9 @@ class Indexer {
     OrderByDecoding order(codec_);
     scan_packets(file_, container_, stream_, [&](const ScannedPacket& scanned, AVPacket& packet) {
       keep(scanned, packet);
-      order.add(scanned, packet);
+      order.add(packet);
     });
-    order_ = order.finish();
+    order_ = order.finish(packets_);
   }
 
   void keep(const ScannedPacket& scanned, const AVPacket& packet) {
@@ -147,8 +147,7 @@ class Indexer {
       const bool is_first = index_.entries.empty();
       if (!packets_[i].key || (!is_first && (packet.frame <= index_.entries.back().frame || packet.position < 0)))
         continue;
-      index_.entries.push_back({static_cast<int>(i), is_first ? 0 : packet.frame,
-                                packets_[i].dts != no_time ? packets_[i].dts : packets_[i].pts});
+      index_.entries.push_back({static_cast<int>(i), is_first ? 0 : packet.frame, packets_[i].pts});
     }
     return std::move(index_);
   }

@@ -48,6 +48,7 @@ inline ImageHeader jpeg_header(std::string_view bytes) {
     const bool has_body = marker >= first_frame && marker != 0xff && (marker < first_restart || marker > end_of_image);
     if (!has_body || rest.size() < 4) continue;
     const std::size_t length = to_size(number_at(rest, 2, 2));
+    if (length + 2 > rest.size()) break;
     const std::string_view body = rest.substr(4, length - 2);
     if (marker <= last_frame) header.stored = PictureSize::checked(number_at(body, 3, 2), number_at(body, 1, 2));
     if (marker == exif && body.starts_with(exif_name)) header.orientation = exif_orientation(body.substr(6));

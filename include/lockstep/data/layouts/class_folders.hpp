@@ -43,7 +43,13 @@ inline Listing list_class_folders(const Path& root) {
     throw Error("no videos in {}: expected a folder for each class, UCF101's lists, train.txt or a CSV manifest",
                 folder == root ? "this folder" : folder.filename().string());
   }
-  return listing.finish();
+  Listing all = listing.finish();
+  const Path& first = all.videos.front().path;
+  if (all.class_names.size() == 1 && first.parent_path().filename() != all.class_names.front()) {
+    throw Error("{} would be the only class: give the folder that has a folder for each class",
+                all.class_names.front());
+  }
+  return all;
 }
 
 }  // namespace lockstep::detail

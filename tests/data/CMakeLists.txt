@@ -1,0 +1,8 @@
+lockstep_test(loader SOURCES loader_test.cpp)
+# Two units, each with a host's own stb_image beside lockstep's.
+lockstep_test(image SOURCES image_test.cpp layout_test.cpp LINK lockstep::image)
+# Runs the ffmpeg program to make its files.
+lockstep_test(video SOURCES video_test.cpp LINK lockstep::video)
+if(TARGET video_test)
+  target_include_directories(video_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+endif()
