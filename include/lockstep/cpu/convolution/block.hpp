@@ -56,15 +56,23 @@ constexpr Index volume(const Array<Index, 3>& extents) { return extents[0] * ext
 /// Rounds up to an odd number of cache lines, so that addresses this far apart spread over all of a cache's sets.
 constexpr Index odd_lines(Index floats) { return (ceil_div(floats, cache_line) | 1) * cache_line; }
 
+/// Calls `visit(offset)` for each vector of the panels that cover `count` floats.
+[[gnu::always_inline]] inline void for_each_vector(Index count, auto visit) {
+  for (Index column = 0; column < count; column += panel) {
+#pragma GCC unroll 2
+    for (Index lane = 0; lane < panel; lane += Vector::width) visit(column + lane);
+  }
+}
+
 /// Copies or adds exactly `count` floats from a buffer that holds whole vectors.
-inline void put(const float* buffer, float* target, Index count, bool accumulate) {
+[[gnu::always_inline]] inline void put(const float* buffer, float* target, Index count, bool accumulate) {
   const auto put_vector = [&](Index i, Index lanes) {
     const Vector value = Vector::load(buffer + i);
     (accumulate ? value + Vector::load(target + i, lanes) : value).store(target + i, lanes);
   };
-  Index i = 0;
-  for (; i + Vector::width <= count; i += Vector::width) put_vector(i, Vector::width);
-  if (i < count) put_vector(i, count - i);
+  const Index whole = count - count % panel;
+  for_each_vector(whole, [&](Index i) { put_vector(i, Vector::width); });
+  for (Index i = whole; i < count; i += Vector::width) put_vector(i, count - i);
 }
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

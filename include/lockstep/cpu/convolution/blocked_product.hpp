@@ -16,10 +16,7 @@ class BlockedProduct {
         right_(product.right, schedule_.right),
         result_(product.result, schedule_.result) {}
 
-  Index scratch_size(int workers) const {
-    const Index lookahead = std::max(left_.layout.point_stride, right_.layout.point_stride);
-    return worker_offset(workers) + lookahead;
-  }
+  Index scratch_size(int workers) const { return worker_offset(workers); }
 
   void run(Threads& threads, const Tensors& tensors, float* scratch) const {
     const Schedule& s = schedule_;

@@ -38,7 +38,7 @@ class CostModel {
     const double traffic = steps * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
                                     lines(s_.result.size) * own_line);
     const double sums = arithmetic() + steps * (step_overhead + point_overhead * real(product_.points()));
-    const double multiplying = std::max(sums, traffic) + exposed * std::min(sums, traffic);
+    const double multiplying = std::max(sums, traffic) + blocks_exposed * std::min(sums, traffic);
 
     const Index left_loads = s_.share_left || s_.sweeps_columns() ? 1 : s_.column_blocks();
     const Index right_loads = s_.share_right ? 1 : s_.row_blocks();
@@ -46,7 +46,7 @@ class CostModel {
         transfer(product_.left, s_.left, {s_.rows, s_.depth}, left_loads, s_.share_left, left_line) +
         transfer(product_.right, s_.right, {s_.depth, s_.columns}, right_loads, s_.share_right, right_line) +
         transfer(product_.result, s_.result, {s_.rows, s_.columns}, s_.slices(), false, own_line);
-    const double copies = real(s_.concurrent_slices() - 1) * lines(product_.result.tiling.span()) * memory_cycles / 2;
+    const double copies = real(s_.concurrent_slices() - 1) * lines(product_.result.tiling.span()) * memory_cycles;
 
     // At the end of a run, a worker waits half a task on average.
     const double idle = 0.5 * workers / real(s_.tasks_in_slice() * s_.concurrent_slices());
@@ -56,22 +56,24 @@ class CostModel {
 
  private:
   // The floats that each cache can be counted on to hold.
-  static constexpr Index level_1 = (24 << 10) / 4, level_2 = (384 << 10) / 4, level_3 = (13 << 20) / 4;
+  static constexpr Index level_1 = (30 << 10) / 4, level_2 = (384 << 10) / 4, level_3 = (15 << 20) / 4;
 
-  // Cycles to move a cache line. Passing one to another core can take as long as fetching it from memory.
-  static constexpr double level_3_cycles = 3, memory_cycles = 19, handover_cycles = 6;
-  /// The part of prefetched traffic that arithmetic fails to hide.
-  static constexpr double exposed = 0.35;
+  // Cycles to bring a cache line from the level-3 cache, from memory, and from the core that wrote it.
+  static constexpr double level_3_cycles = 4.5, memory_cycles = 16, handover_cycles = 10;
+  // Cycles to move on to a tensor's next row when only a piece of each is read: by a copy, or by the micro-kernel.
+  static constexpr double jump_cycles = 15, jump_in_place_cycles = 60;
+  // The parts of the traffic in blocks and in tensors that prefetching fails to hide.
+  static constexpr double blocks_exposed = 0.2, tensors_exposed = 0.45;
   /// Rows that the processor can stream at once.
   static constexpr Index streams = 16;
 
   // Cycles to start each loop, from the innermost out. A register tile's are for each of its rows.
   static constexpr Index tile_overhead = 4;
-  static constexpr double sweep_overhead = 25, run_overhead = 25, point_overhead = 40, row_overhead = 60;
-  static constexpr double step_overhead = 1000, barrier_cycles = 15'000;
+  static constexpr double sweep_overhead = 15, run_overhead = 20, point_overhead = 25, row_overhead = 35;
+  static constexpr double step_overhead = 1000, barrier_cycles = 20'000;
 
   // Cycles for a panel.
-  static constexpr double copy_cycles = 3, transpose_cycles = 6;
+  static constexpr double copy_cycles = 4.5, transpose_cycles = 10;
 
   struct Extents {
     Index rows, columns;
@@ -92,7 +94,7 @@ class CostModel {
         (s_.row_blocks() - 1) * std::max<Index>(s_.rows, fewest_busy_rows) + std::max<Index>(last, fewest_busy_rows);
     const Index steps = product_.depth() + tile_overhead * s_.all_depth.pieces(s_.depth);
     const Index reread = s_.depth * (s_.columns + (product_.left.turned ? s_.rows : 0));
-    double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.04 : 1.3;
+    double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.1 : 1.3;
     if (s_.right.in_place()) slowdown = s_.depth <= streams ? 1 : 4;
     return real(product_.points() * rows * s_.all_columns.pieces(panel) * steps) * slowdown;
   }
@@ -104,7 +106,7 @@ class CostModel {
     for (const LineTransform& line : transform) {
       if (line.points == 1) continue;
       const Index count = elements / line.values;
-      total += sweep_overhead + real(count) * (3 + 0.22 * line.points * (line.points + line.values));
+      total += sweep_overhead + real(count) * (4.5 + 0.22 * line.points * (line.points + line.values));
       elements = count * line.points;
     }
     return total;
@@ -129,15 +131,14 @@ class CostModel {
                          double block_line) {
     const Tiling& tiling = operand.tiling;
     const Index width = operand.turned ? block.rows : block.columns;
-    const double short_pieces = width < tiling.channels ? 1 + 2 / lines(width) : 1;
+    const double jumps = width < tiling.channels ? real(tiling.span()) / real(width) : 0;
     const double tensor =
-        lines(tiling.span()) * short_pieces * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
-    if (layout.in_place()) return real(times) * tensor * exposed;
+        tensors_exposed * lines(tiling.span()) * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
+    if (layout.in_place()) return real(times) * (tensor + jumps * jump_in_place_cycles);
 
-    const double points = lines(volume(operand.transform.points()) * tiling.rows() * round_up(tiling.columns(), panel));
-    const double memory =
-        shared ? tensor + points * std::max(block_line, handover_cycles) : 2 * exposed * tensor + points * block_line;
-    return real(times) * (memory + moving(operand, width, layout.transposed()));
+    const Index points = volume(operand.transform.points()) * tiling.rows() * round_up(tiling.columns(), panel);
+    const double blocks = lines(points) * (block_line + (shared ? handover_cycles : 0));
+    return real(times) * (tensor + jumps * jump_cycles + moving(operand, width, layout.transposed()) + blocks);
   }
 
   const Product& product_;

@@ -22,15 +22,17 @@ struct BlockProduct {
   bool accumulate;
 };
 
-/// Walks through the matrix that follows the one in use, a few bytes for each step of the micro-kernel.
+/// Walks through the next point's matrix, a few bytes for each step of the micro-kernel.
 struct Lookahead {
   const char* next = nullptr;
   Index bytes;
 
   Lookahead(const Block<const float>& block, Index steps) : bytes(block.point_stride * Index{sizeof(float)} / steps) {}
 
-  void restart(const Block<const float>& block) {
-    next = reinterpret_cast<const char*>(block.data + block.point_stride);
+  /// After the last point there is nothing to fetch.
+  void restart(const Block<const float>& block, bool last) {
+    next = reinterpret_cast<const char*>(last ? block.data : block.data + block.point_stride);
+    if (last) bytes = 0;
   }
   void advance() { prefetch(std::exchange(next, next + bytes)); }
 };
@@ -112,8 +114,8 @@ inline void multiply(BlockProduct p, PrefetchQueue& tensors) {
   tensors.spread(p.points * tiles);
 
   for (Index point = 0; point < p.points; ++point) {
-    ahead.left.restart(p.left);
-    ahead.right.restart(p.right);
+    ahead.left.restart(p.left, point + 1 == p.points);
+    ahead.right.restart(p.right, point + 1 == p.points);
     if (whole > 0) multiply_rows<register_rows>(p, {0, whole}, ahead);
     if (middle > whole) kernels[middle - whole - 1](p, {whole, middle}, ahead);
     if (p.rows > middle) multiply_rows<fewest_busy_rows>(p, {middle, p.rows}, ahead);

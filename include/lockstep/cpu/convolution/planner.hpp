@@ -54,7 +54,7 @@ inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threa
     candidates.emplace(CostModel::least_cycles(product.mirrored()), Plan{forms, true});
   }
 
-  constexpr int most_searches = 12;
+  constexpr int most_searches = 16;
   Plan best;
   double best_cycles = BlockingSearch::impossible;
   for (int searches = 0; const auto& [least_cycles, plan] : candidates) {

@@ -61,13 +61,6 @@ class TileCopier {
     unsigned bits;
   };
 
-  static void for_each_vector(Index count, auto visit) {
-    for (Index column = 0; column < count; column += panel) {
-#pragma GCC unroll 2
-      for (Index lane = 0; lane < panel; lane += Vector::width) visit(column + lane);
-    }
-  }
-
   Index span_;
   Index farthest_ = 0;
   Array<Index, 3> strides_{};
