@@ -33,3 +33,5 @@ endif()
 if(LOCKSTEP_FFMPEG_FOUND AND TARGET lockstep::image)
   lockstep_library(video lockstep::image PkgConfig::LOCKSTEP_FFMPEG)
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)

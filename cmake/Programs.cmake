@@ -30,6 +30,24 @@ add_library(cpu_kernels STATIC ${CMAKE_CURRENT_LIST_DIR}/cpu_kernels.cpp)
 target_link_libraries(cpu_kernels PUBLIC lockstep_settings)
 target_compile_definitions(cpu_kernels INTERFACE LOCKSTEP_PREBUILT_CPU_KERNELS)
 
+if(TARGET lockstep::cuda)
+  set(CMAKE_CUDA_FLAGS_RELEASE "-O2")
+  target_compile_options(lockstep_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Wextra,-Werror,-Wno-missing-field-initializers>")
+  add_library(cuda_kernels STATIC ${CMAKE_CURRENT_LIST_DIR}/cuda_kernels.cu)
+  target_link_libraries(cuda_kernels PUBLIC lockstep_settings lockstep::cuda)
+  target_compile_definitions(cuda_kernels INTERFACE LOCKSTEP_PREBUILT_CUDA_KERNELS)
+endif()
+
+# lockstep_add_cuda(NAME file.cu) gives a program its GPU half, if CUDA was found.
+function(lockstep_add_cuda name source)
+  if(TARGET ${name} AND TARGET cuda_kernels)
+    target_sources(${name} PRIVATE ${source})
+    target_link_libraries(${name} PRIVATE cuda_kernels)
+    target_compile_definitions(${name} PRIVATE LOCKSTEP_WITH_CUDA)
+  endif()
+endfunction()
+
 # lockstep_program(NAME SOURCES file... [LINK target...]); left out if one of the targets was not found.
 function(lockstep_program name)
   cmake_parse_arguments(program "" "" "SOURCES;LINK" ${ARGN})

@@ -96,7 +96,7 @@ struct BatchNorm : BatchNormWith<> {};
 template <int Size, Real Alpha = 1e-4, Real Beta = 0.75, Real Bias = 1.0>
 struct LocalResponseNorm {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(ops::LocalResponseNorm{Size, Alpha.value(), Beta.value(), Bias.value()}, x);
+    return lowering.apply(ops::LocalResponseNorm{Size, Alpha.value, Beta.value, Bias.value}, x);
   }
 };
 
@@ -106,7 +106,7 @@ struct ELU : detail::Activate<ops::Activation::Kind::elu> {};
 template <Real Rate>
 struct Dropout {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(ops::Dropout{Rate.value()}, x);
+    return lowering.apply(ops::Dropout{Rate.value}, x);
   }
 };
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
 #include <string_view>
 
 #include "lockstep/graph/lowering.hpp"
@@ -15,9 +13,8 @@ namespace lockstep {
 
 /// A real number as a template argument, which not every compiler takes directly.
 struct Real {
-  constexpr Real(double number) : bits(std::bit_cast<std::uint64_t>(number)) {}
-  constexpr double value() const { return std::bit_cast<double>(bits); }
-  std::uint64_t bits;
+  constexpr Real(double number) : value(number) {}
+  double value;
 };
 
 /// A string as a template argument.
@@ -41,7 +38,7 @@ struct PaddingOption {
 
 template <Initializer::Kind Kind, Real Value = 0.0>
 struct InitializerOption {
-  static constexpr void set(Weighted auto& op) { op.initializer = {Kind, Value.value()}; }
+  static constexpr void set(Weighted auto& op) { op.initializer = {Kind, Value.value}; }
 };
 
 template <class Option>
@@ -109,13 +106,13 @@ struct NoScale {
 
 template <Real Value>
 struct Epsilon {
-  static constexpr void set(ops::BatchNorm& op) { op.epsilon = Value.value(); }
+  static constexpr void set(ops::BatchNorm& op) { op.epsilon = Value.value; }
 };
 
 /// The weight of each new batch in the running statistics.
 template <Real Value>
 struct Momentum {
-  static constexpr void set(ops::BatchNorm& op) { op.momentum = Value.value(); }
+  static constexpr void set(ops::BatchNorm& op) { op.momentum = Value.value; }
 };
 
 // LSTM.

@@ -14,10 +14,11 @@ using Block =
     Sequential<Conv<Width>, std::conditional_t<Width == 128 || Width == 256, Dropout<0.2>, Identity>, Conv<Width>>;
 
 /// One resolution: down to the next, back up, and joined with what went down.
+/// It is a struct because nvcc 13 cannot pass a `Name` through an alias template.
 template <Name Down, Name Up, int Width, class Below>
-using Level =
-    Sequential<Named<Down, Block<Width>>, Concat<Sequential<MaxPool2d<2, 2>, Below, Upsample2d<2, 2>>, Identity>,
-               Named<Up, Block<Width>>>;
+struct Level
+    : Sequential<Named<Down, Block<Width>>, Concat<Sequential<MaxPool2d<2, 2>, Below, Upsample2d<2, 2>>, Identity>,
+                 Named<Up, Block<Width>>> {};
 
 using Level3 = Level<"/down.3", "/up.0", 256, Named<"/down.4", Block<512>>>;
 using Level2 = Level<"/down.2", "/up.1", 128, Level3>;

@@ -33,7 +33,8 @@ struct WindowOptions {
     for (int a = 0; a < rank && !declaration.refused; ++a) {
       const auto at = [a](const Dims& option) { return static_cast<int>(option[option.rank() == 1 ? 0 : a]); };
       Axis& axis = window[3 - rank + a];
-      axis = {.input = static_cast<int>(shape[a]), .size = at(size), .stride = at(stride), .dilation = at(dilation)};
+      axis =
+          Axis{.input = static_cast<int>(shape[a]), .size = at(size), .stride = at(stride), .dilation = at(dilation)};
       declaration.require(std::min({axis.size, axis.stride, axis.dilation, at(pad) + 1}) > 0,
                           problem::sizes_must_be_positive);
       declaration.require(padding != Padding::unnamed || axis.stride == 1, problem::must_name_same_valid_or_pad);

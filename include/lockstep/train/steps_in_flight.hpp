@@ -44,7 +44,7 @@ class StepsInFlight {
     backend_.mark(slot);
     const auto unused = std::ranges::find(spare_, 1, [](const auto& outcome) { return outcome.use_count(); });
     const auto outcome = unused != spare_.end() ? *unused : std::make_shared<detail::Outcome>();
-    *outcome = {.step = step, .wait = [this, slot] { collect(slot); }};
+    *outcome = detail::Outcome{.step = step, .wait = [this, slot] { collect(slot); }};
     flying_[slot] = outcome;
     if constexpr (B::on_host) settle(slot);
     return StepResult(outcome);

@@ -26,14 +26,14 @@ struct TargetsOf {
 /// Its type names neither the optimizer nor the device, so a unit built by nvcc can hand one to a unit built by g++.
 template <class Net, class Loss = SoftmaxCrossEntropy>
 class Trainer {
-  static constexpr const graph::Census& census = graph::census_of<typename Net::Root>;
+  using Root = typename Net::Root;
 
  public:
   template <class Optimizer, class Device = CpuDevice>
   Trainer(Net& net, const Loss& loss, const Optimizer& optimizer, const Device& device = {})
       : Trainer(net, std::make_unique<Replica<typename Device::Backend, Loss, Optimizer>>(
-                         device, net.model(), KernelMakers<typename Device::Backend>::template of<typename Net::Root>(),
-                         loss, optimizer)) {}
+                         device, net.model(), KernelMakers<typename Device::Backend>::template of<Root>(), loss,
+                         optimizer)) {}
 
   Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {}
 
@@ -72,10 +72,10 @@ class Trainer {
   /// All the device memory that training on this batch takes, variables included. It allocates none of it.
   /// Give each input's extents if it has `Dynamic` ones.
   Index memory_bytes(Index batch, std::same_as<Dims> auto... samples) {
-    Array<Dims, ops::max_inputs> shapes = census.inputs;
+    Array<Dims, ops::max_inputs> shapes = graph::census_of<Root>.inputs;
     if constexpr (sizeof...(samples) > 0) shapes = {{samples...}};
-    for (int k = 0; k < census.input_count; ++k) {
-      detail::check_extents("a sample", shapes[k], census.inputs[k]);
+    for (int k = 0; k < graph::census_of<Root>.input_count; ++k) {
+      detail::check_extents("a sample", shapes[k], graph::census_of<Root>.inputs[k]);
       if (shapes[k].size() < 1) throw Error("memory_bytes needs the extents of input {}, {}", k, to_string(shapes[k]));
     }
     if (batch < 1) throw Error("a batch needs at least 1 sample, not {}", batch);
@@ -89,9 +89,10 @@ class Trainer {
 
  private:
   detail::VideoRun video_run(const Videos& videos, const FitOptions& options) {
-    constexpr Dims clip = census.inputs[0];
-    static_assert(census.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 1,
-                  "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
+    constexpr Dims clip = graph::census_of<Root>.inputs[0];
+    static_assert(
+        graph::census_of<Root>.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 1,
+        "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
     return {session_, clip, videos, options};
   }
 

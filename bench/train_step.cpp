@@ -1,0 +1,56 @@
+// Times the training step (forward, loss, backward, Adam) of one reference model, and prints a JSON line.
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+
+#include "lockstep/lockstep.hpp"
+#include "step_timing.hpp"
+
+using namespace bench;
+
+static Index peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return Index{usage.ru_maxrss} * 1024;
+}
+
+static StepTiming time_on_cpu(const std::string& model, int steps, int threads) {
+  return with_model(model, [&]<class Net>(std::type_identity<Net>, Index batch, Index /*gpu_batch*/) {
+    const Index program = peak_resident_bytes();
+    Net net;
+    const RandomBatch<Net> data(batch);
+    Trainer trainer{net, SoftmaxCrossEntropy{}, optimizer, CpuDevice{threads}};
+    StepTiming timing = time_steps(trainer, data.samples, data.labels, 1, steps);
+    timing.peak_bytes = peak_resident_bytes() - program;
+    return timing;
+  });
+}
+
+int main(int argc, char** argv) try {
+  std::string model, device = "cpu";
+  int steps = 0, threads = 0;
+  CLI::App app("Times one reference model's training step");
+  app.add_option("model", model, "c3d, c3d-small, conv-lstm, unet or cifar10")->required();
+  app.add_option("--device", device, "cpu is float32, cuda is bfloat16")->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--steps", steps, "Default: 5 on the CPU, 50 on a GPU")->check(CLI::PositiveNumber);
+  app.add_option("--threads", threads, "Default: all cores")->check(CLI::PositiveNumber);
+  CLI11_PARSE(app, argc, argv);
+
+  StepTiming timing;
+  if (device == "cpu") {
+    timing = time_on_cpu(model, steps > 0 ? steps : 5, threads);
+  } else {
+#ifdef LOCKSTEP_WITH_CUDA
+    timing = time_on_gpu(model, steps > 0 ? steps : 50);
+#else
+    throw Error("this program was built without CUDA");
+#endif
+  }
+  fmt::print(R"({{"model": "{}", "mode": "lockstep", "device": "{}", "batch": {}, "parameters": {}, )"
+             R"("step_seconds": {:.6f}, "peak_mib": {}, "loss": {:.4f}}})"
+             "\n",
+             model, device, timing.batch, timing.parameters, timing.seconds, timing.peak_bytes >> 20, timing.loss);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "train_step: %s\n", error.what());
+  return 1;
+}

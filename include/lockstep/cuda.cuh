@@ -1,0 +1,6 @@
+// Training and inference on NVIDIA GPUs. Compile with nvcc, `-std=c++20 --expt-relaxed-constexpr`. It needs no Eigen.
+#pragma once
+
+#include "lockstep/cuda/device.cuh"
+#include "lockstep/models/models.hpp"
+#include "lockstep/train/trainer.hpp"

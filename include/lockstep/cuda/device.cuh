@@ -1,0 +1,65 @@
+// A GPU as a device, and the one kernel, which runs any grid.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "lockstep/cuda/backend.hpp"
+#include "lockstep/cuda/libraries.hpp"
+#include "lockstep/runtime/block_kernel.hpp"
+
+namespace lockstep {
+namespace cuda {
+
+template <class Grid>
+__global__ void __launch_bounds__(block_threads, 2) run_grid(const __grid_constant__ Grid grid) {
+  __shared__ typename Grid::Shared shared;
+  for (int phase = 0; phase < grid.phases(); ++phase) {
+    if (phase > 0) __syncthreads();
+    grid(phase, static_cast<int>(blockIdx.x), static_cast<int>(threadIdx.x), shared);
+  }
+}
+
+class Driver : public Libraries {
+ public:
+  using Libraries::Libraries;
+
+  template <class Grid>
+  void launch(Grid grid) {
+    const UseDevice use(index());
+    void* argument = &grid;
+    check(cudaLaunchKernel(run_grid<Grid>, dim3(static_cast<unsigned>(grid.blocks())), dim3(block_threads), &argument,
+                           0, stream()),
+          "launch a kernel");
+  }
+
+  /// How many of a grid's blocks the GPU runs at once.
+  template <class Grid>
+  int resident_blocks() const {
+    const UseDevice use(index());
+    int each = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, run_grid<Grid>, block_threads, 0), "size a kernel");
+    return each * properties().multiProcessorCount;
+  }
+};
+
+}  // namespace cuda
+
+/// `Precision` is `Bfloat16`, `Float32` or `Float16`.
+template <class Precision>
+struct CudaDeviceWith {
+  using Backend = cuda::Backend<Precision, cuda::Driver>;
+
+  int index = 0;
+  /// The same bits on every run with the same GPU model and libraries, at some cost in speed.
+  bool deterministic = false;
+  /// Where the choices of engines are kept. If empty, they are timed in every run.
+  std::filesystem::path cache_folder = cuda::default_cache_folder();
+};
+
+using CudaDevice = CudaDeviceWith<Bfloat16>;
+
+#ifdef LOCKSTEP_PREBUILT_CUDA_KERNELS  // cmake/cuda_kernels.cu has them
+extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_block_kernel(CudaDevice::Backend&, const Site&);
+#endif
+
+}  // namespace lockstep

@@ -1,0 +1,97 @@
+// Status checks and owners for the CUDA runtime's handles.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "lockstep/core/error.hpp"
+
+namespace lockstep::cuda {
+
+inline void check(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // so that it is not reported a second time
+  throw Error("CUDA could not {}: {}", action, cudaGetErrorString(status));
+}
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* handle) const { Destroy(handle); }
+};
+
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using Graph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// Lower numbers go first.
+inline Stream make_stream(int priority = 0) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority), "create a stream");
+  return Stream(stream);
+}
+
+inline Event make_event(unsigned flags = cudaEventDisableTiming) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "create an event");
+  return Event(event);
+}
+
+inline void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "record an event");
+}
+inline void await(cudaStream_t stream, const Event& event) {
+  check(cudaStreamWaitEvent(stream, event.get()), "order two streams");
+}
+
+/// Records, without running it, what `work` issues on `stream` and on streams that wait for it.
+Graph capture(cudaStream_t stream, auto work) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
+  cudaGraph_t nodes = nullptr;
+  try {
+    work();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &nodes) == cudaSuccess) cudaGraphDestroy(nodes);
+    cudaGetLastError();
+    throw;
+  }
+  check(cudaStreamEndCapture(stream, &nodes), "end a capture");
+  const Owned<cudaGraph_t, cudaGraphDestroy> owner(nodes);
+  cudaGraphExec_t graph = nullptr;
+  check(cudaGraphInstantiate(&graph, nodes, cudaGraphInstantiateFlagUseNodePriority), "instantiate a graph");
+  return Graph(graph);
+}
+
+/// Selects a device for this thread, and later puts the caller's choice back.
+class UseDevice {
+ public:
+  explicit UseDevice(int index) {
+    check(cudaGetDevice(&before_), "read the current device");
+    changed_ = before_ != index;
+    if (changed_) check(cudaSetDevice(index), "select a device");
+  }
+  ~UseDevice() {
+    if (changed_) cudaSetDevice(before_);
+  }
+  UseDevice(const UseDevice&) = delete;
+  UseDevice& operator=(const UseDevice&) = delete;
+
+ private:
+  int before_ = 0;
+  bool changed_ = false;
+};
+
+/// The number of GPUs. Throws, with the cause, if there is none.
+inline int device_count() {
+  int driver = 0, count = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) throw Error("cannot use a GPU: no NVIDIA driver is installed");
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) throw Error("cannot use a GPU: {}", cudaGetErrorString(status));
+  return count;
+}
+
+}  // namespace lockstep::cuda

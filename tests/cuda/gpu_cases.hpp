@@ -1,0 +1,54 @@
+// What the GPU back end must do, on a GPU or emulated. `Device` is a template on the precision.
+#pragma once
+
+#include "lockstep/cuda/options.hpp"
+#include "support/layer_cases.hpp"
+#include "support/trainer_cases.hpp"
+
+namespace lockstep::test {
+
+/// Forward errors are a few roundings. In a narrow type, rounding also flips a few ReLU and max-pool decisions, and
+/// a gradient's error goes with the square root of their share.
+struct Tolerance {
+  double forward, backward;
+};
+template <class Precision>
+inline constexpr Tolerance tolerance{1e-4, 1e-4};
+template <>
+inline constexpr Tolerance tolerance<Bfloat16>{2e-2, 0.15};
+template <>
+inline constexpr Tolerance tolerance<Float16>{3e-3, 0.06};
+
+template <template <class> class Device, class Precision>
+void check_layers() {
+  const Device<Precision> device{.deterministic = true};
+  const auto check = [&]<class Net>(std::string name, std::type_identity<Net>) {
+    INFO(name);
+    // Without the inputs' gradients, first layers are folded.
+    for (const Mode mode : {Mode::differentiation, Mode::training}) {
+      Comparison<Net>(5, mode).check(device, ReferenceDevice{}, tolerance<Precision>.forward,
+                                     tolerance<Precision>.backward);
+    }
+  };
+  for_each_layer_case(check);
+  check("many runs and slabs", std::type_identity<Network<Input<30, 31, 264>, ELU, BatchNorm, MaxPool2d<2, 2>>>{});
+  check("many runs, odd channels", std::type_identity<Network<Input<30, 31, 3>, Conv2d<3, 3, 13>, ELU, BatchNorm>>{});
+}
+
+template <template <class> class Device>
+void check_loss_scaling() {
+  Tensor<float, Dynamic, 4> samples(1);
+  std::ranges::fill(samples, 0.001F);
+  Network<Input<4>, Dense<2, NoBias>, Dense<2, NoBias>> steep;
+  steep.set_variable("1.weight", std::vector<float>{100, 0, -100, 0});
+  const std::vector<float> before = steep.variable("0.weight");
+  Trainer trainer{steep, SoftmaxCrossEntropy{}, SGD{}, Device<Float16>{}};
+  const Tensor<int, Dynamic> labels(1);
+  // The hidden gradient is near 100, so it overflows float16 until the scale has halved from 4096 to 512.
+  for (int step = 0; step < 3; ++step) CHECK(trainer.step(samples, labels) > 0);
+  CHECK(steep.variable("0.weight") == before);
+  CHECK(trainer.step(samples, labels) > 0);
+  CHECK(steep.variable("0.weight")[0] - before[0] == doctest::Approx(0.01 * 100 * 0.001).epsilon(0.1).scale(0));
+}
+
+}  // namespace lockstep::test
