@@ -7,11 +7,12 @@
 #include <cstdint>
 #include <memory>
 #include <thread>
-#include <unsupported/Eigen/CXX11/ThreadPool>
 #include <vector>
 
-#include "lockstep/core/isa.hpp"
-#include "lockstep/core/shape.hpp"
+#include "lockstep/cpu/vector.hpp"
+
+// After vector.hpp, which brings in the core of Eigen quietly.
+#include <unsupported/Eigen/CXX11/ThreadPool>
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
 

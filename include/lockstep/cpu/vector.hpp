@@ -1,18 +1,37 @@
 // One native register of floats, with the operators and functions that maths written for `float` expects.
 #pragma once
 
-#include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
 
 #include "lockstep/core/isa.hpp"
 #include "lockstep/core/shape.hpp"
 
+// Eigen's own annotations trouble nvcc.
+#if defined(__NVCC__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20012
+#endif
+#include <Eigen/Core>
+#if defined(__NVCC__)
+#pragma nv_diagnostic pop
+#endif
+
 // Clang fuses a product with a sum from another function only if both ask for it. GCC does so by default.
 #if defined(__clang__)
 #define LOCKSTEP_ALLOW_FUSING _Pragma("clang fp contract(fast)")
 #else
 #define LOCKSTEP_ALLOW_FUSING
+#endif
+
+// At -O2, GCC leaves short loops of constant length rolled, and Clang unrolls others until their registers spill.
+// nvcc does not know the pragma.
+#if defined(__NVCC__)
+#define LOCKSTEP_UNROLL
+#define LOCKSTEP_NO_UNROLL
+#else
+#define LOCKSTEP_UNROLL _Pragma("GCC unroll 16")
+#define LOCKSTEP_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
@@ -42,7 +61,7 @@ inline void store_first(float* target, Floats x, Index count) { _mm512_mask_stor
 // AVX's masked moves are not used: the store is slow on AMD's cores, and either may fault there on a masked lane.
 inline Floats load_first(const float* source, Index count) {
   Floats x{};
-#pragma GCC unroll 8
+  LOCKSTEP_UNROLL
   for (int lane = 0; lane < width - 1; ++lane) {
     if (lane >= count) break;
     x[lane] = source[lane];
@@ -50,7 +69,7 @@ inline Floats load_first(const float* source, Index count) {
   return x;
 }
 inline void store_first(float* target, Floats x, Index count) {
-#pragma GCC unroll 8
+  LOCKSTEP_UNROLL
   for (int lane = 0; lane < width - 1; ++lane) {
     if (lane >= count) break;
     target[lane] = x[lane];
@@ -150,6 +169,12 @@ inline Vector abs(Vector x) {
 
 inline Vector sqrt(Vector x) { return Vector(native::square_root(x.lanes)); }
 
+// GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
+#if !defined(__clang__) && defined(EIGEN_VECTORIZE_AVX512)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 namespace native {
 /// Applies one of Eigen's array functions, some of which clamp a NaN to a number.
 [[gnu::flatten]] inline Vector through_eigen(Vector x, auto function) {
@@ -159,6 +184,9 @@ namespace native {
   return select(abs(x) >= 0.0F, Vector::load(values.data()), x);
 }
 }  // namespace native
+#if !defined(__clang__) && defined(EIGEN_VECTORIZE_AVX512)
+#pragma GCC diagnostic pop
+#endif
 
 inline Vector exp(Vector x) {
   return native::through_eigen(x, [](const auto& values) { return values.exp(); });
@@ -170,9 +198,9 @@ inline Vector tanh(Vector x) {
 
 /// Adds the lanes, in halves.
 inline float sum(Vector x) {
-#pragma GCC unroll 4
+  LOCKSTEP_UNROLL
   for (int half = Vector::width / 2; half > 0; half /= 2) {
-#pragma GCC unroll 8
+    LOCKSTEP_UNROLL
     for (int lane = 0; lane < half; ++lane) x.lanes[lane] += x.lanes[lane + half];
   }
   return x.lanes[0];

@@ -58,8 +58,9 @@ constexpr Index odd_lines(Index floats) { return (ceil_div(floats, cache_line) |
 
 /// Calls `visit(offset)` for each vector of the panels that cover `count` floats.
 [[gnu::always_inline]] inline void for_each_vector(Index count, auto visit) {
+  LOCKSTEP_NO_UNROLL
   for (Index column = 0; column < count; column += panel) {
-#pragma GCC unroll 2
+    LOCKSTEP_UNROLL
     for (Index lane = 0; lane < panel; lane += Vector::width) visit(column + lane);
   }
 }

@@ -25,13 +25,9 @@ class BlockedProduct {
       if (s.slices_take_turns()) load_shared(threads, tensors, s.slice_of(first), scratch);
       threads.run(tasks_at_once, [&](Index index, int worker) {
         const Index copy = index / s.tasks_in_slice();
-        float* result = copy == 0 ? tensors.result : scratch + copy_offset(copy);
-        const Index task = first + index, following = first + std::min(index + 1, tasks_at_once - 1);
-        for (Index n = 0, steps = s.steps_in(task); n < steps; ++n) {
-          run_step({tensors.left, tensors.right, result}, s.step(task, n),
-                   n + 1 < steps ? s.step(task, n + 1) : s.step(following, 0),
-                   /*accumulate=*/first > 0, workspace(scratch, worker));
-        }
+        const Tensors own{tensors.left, tensors.right, copy == 0 ? tensors.result : scratch + copy_offset(copy)};
+        const Index following = std::min(index + 1, tasks_at_once - 1);
+        run_task(own, first + index, first + following, /*accumulate=*/first > 0, workspace(scratch, worker));
       });
     }
     if (s.concurrent_slices() > 1) add_copies(threads, tensors.result, scratch);
@@ -62,29 +58,46 @@ class BlockedProduct {
 
   void load_shared(Threads& threads, const Tensors& tensors, Range slice, float* scratch) const {
     const Schedule& s = schedule_;
-    for (const bool left : {true, false}) {
-      if (!(left ? s.share_left : s.share_right)) continue;
-      const BlockMover& mover = left ? left_ : right_;
-      const BlockLayout& layout = mover.layout;
-      const auto region_of = [&](Index block) {
-        const Range depth = slice.piece(block % s.depth_blocks(), s.depth);
-        return left ? mover.region(s.all_rows.piece(block / s.depth_blocks(), s.rows), depth)
-                    : mover.region(depth, s.all_columns.piece(block / s.depth_blocks(), s.columns));
-      };
-      // A task loads a few of a block's tiles.
-      const Range tiles = region_of(0).rows;
-      const Index part_size =
-          round_up(tiles.pieces(ceil_div(layout.size + 1, floats_in_task)), layout.transposed() ? panel : 1);
-      const Index parts = tiles.pieces(part_size),
-                  part_stride = part_size * (layout.transposed() ? 1 : layout.row_stride);
-      const Index blocks = (left ? s.row_blocks() : s.column_blocks()) * s.depth_blocks();
-      threads.run(blocks * parts, [&](Index task, int worker) {
-        const Workspace space = workspace(scratch, worker);
-        const Region whole = region_of(task / parts), part{whole.rows.piece(task % parts, part_size), whole.columns};
-        if (part.rows.empty() || part.columns.empty()) return;
-        float* block = (left ? space.left : space.right) + task / parts * layout.size;
-        mover.load(left ? tensors.left : tensors.right, part, block + task % parts * part_stride, space.staging);
+    const Workspace shared = workspace(scratch, 0);
+    const Index depths = s.depth_blocks();
+    if (s.share_left) {
+      load_blocks(threads, left_, tensors.left, shared.left, s.row_blocks() * depths, scratch, [&](Index block) {
+        return left_.region(s.all_rows.piece(block / depths, s.rows), slice.piece(block % depths, s.depth));
       });
+    }
+    if (s.share_right) {
+      load_blocks(threads, right_, tensors.right, shared.right, s.column_blocks() * depths, scratch, [&](Index block) {
+        return right_.region(slice.piece(block % depths, s.depth), s.all_columns.piece(block / depths, s.columns));
+      });
+    }
+  }
+
+  /// Each task loads a few of the tiles of one block. The first block is as large as any.
+  void load_blocks(Threads& threads, const BlockMover& mover, const float* tensor, float* blocks, Index count,
+                   float* scratch, auto region_of) const {
+    const BlockLayout& layout = mover.layout;
+    if (layout.in_place()) return;
+    const Range most_tiles = region_of(0).rows;
+    const Index share = most_tiles.pieces(ceil_div(layout.size, floats_in_task));
+    const Index tiles = layout.transposed() ? round_up(share, panel) : share, parts = most_tiles.pieces(tiles);
+    const Index part_stride = layout.transposed() ? tiles : tiles * layout.row_stride;
+    threads.run(count * parts, [&](Index task, int worker) {
+      const Index block = task / parts, part = task % parts;
+      Region region = region_of(block);
+      region.rows = region.rows.piece(part, tiles);
+      if (region.rows.empty() || region.columns.empty()) return;
+      mover.load(tensor, region, blocks + block * layout.size + part * part_stride, workspace(scratch, worker).staging);
+    });
+  }
+
+  /// `following` is the task that this worker is likely to take next.
+  void run_task(const Tensors& tensors, Index task, Index following, bool accumulate, const Workspace& space) const {
+    const Index steps = schedule_.steps_in(task);
+    Step now = schedule_.step(task, 0);
+    for (Index n = 1; n <= steps; ++n) {
+      const Step next = n < steps ? schedule_.step(task, n) : schedule_.step(following, 0);
+      run_step(tensors, now, next, accumulate, space);
+      now = next;
     }
   }
 
@@ -112,24 +125,26 @@ class BlockedProduct {
     if (now.ends_sum) result_.store(space.result, result, tensors.result, accumulate, space.staging);
   }
 
-  /// Leaves out what the micro-kernel passes over once and in place, which the processor streams well by itself.
   void queue_prefetches(PrefetchQueue& queue, const Tensors& tensors, const Step& now, const Step& next) const {
-    if (now.ends_sum && !result_.layout.in_place())
+    // The processor needs no help with what the micro-kernel passes over once, in place.
+    const bool left_streams = left_.layout.in_place() && schedule_.columns <= panel;
+    if (now.ends_sum && !result_.layout.in_place()) {
       queue.add(result_.tiling, tensors.result, result_.region(now.rows, now.columns));
-    if (next.loads_left && !(left_.layout.in_place() && schedule_.columns <= panel))
-      queue.add(left_.tiling, tensors.left, left_.region(next.rows, next.depth));
-    if (next.loads_right && !right_.layout.in_place())
+    }
+    if (next.loads_left && !left_streams) queue.add(left_.tiling, tensors.left, left_.region(next.rows, next.depth));
+    if (next.loads_right && !right_.layout.in_place()) {
       queue.add(right_.tiling, tensors.right, right_.region(next.depth, next.columns));
+    }
   }
 
   void add_copies(Threads& threads, float* result, const float* scratch) const {
     const Index copies = schedule_.concurrent_slices();
-    for_each_piece(
-        threads, result_.tiling.span(), round_up(ceil_div(4 * floats_in_task, copies), cache_line), [&](Range part) {
-          for (Index copy = 1; copy < copies; ++copy) {
-            put(scratch + copy_offset(copy) + part.begin, result + part.begin, part.size(), /*accumulate=*/true);
-          }
-        });
+    const Index length = round_up(ceil_div(4 * floats_in_task, copies), cache_line);
+    for_each_piece(threads, result_.tiling.span(), length, [&](Range part) {
+      for (Index copy = 1; copy < copies; ++copy) {
+        put(scratch + copy_offset(copy) + part.begin, result + part.begin, part.size(), /*accumulate=*/true);
+      }
+    });
   }
 
   Schedule schedule_;

@@ -9,10 +9,10 @@
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-/// The ways to cut one product, as a choice of each of four lengths.
+/// The ways to cut one product, by the lengths of its blocks and slices and by what is shared.
 class BlockingSearch {
  public:
-  static constexpr double impossible = std::numeric_limits<double>::infinity();
+  static constexpr double impossible = std::numeric_limits<double>::max();
 
   struct Found {
     Blocking blocking;
@@ -39,24 +39,17 @@ class BlockingSearch {
     return blocking;
   }
 
-  /// Improves one length at a time, for each way of sharing, from small blocks and from large ones.
+  /// Descends from small blocks and from middling ones, for each way of sharing.
   Found best() const {
     Found best;
-    for (int start = 0; start < 8; ++start) {
-      const auto first = [&](const std::vector<Index>& choices) {
-        return choices[std::min<std::size_t>(start < 4 ? 1 : 4, choices.size() - 1)];
-      };
-      Found found{{.rows = first(rows),
-                   .columns = first(columns),
-                   .share_left = (start & 1) != 0,
-                   .share_right = (start & 2) != 0}};
-      for (double before = 0; found.cycles != before;) {
-        before = found.cycles;
-        improve_sums(found);
-        if (found.cycles == impossible) break;
-        improve_tasks(found, CostModel::typical_cores);
+    for (const std::size_t rank : {1U, 4U}) {
+      const Index height = rows[std::min(rank, rows.size() - 1)], width = columns[std::min(rank, columns.size() - 1)];
+      for (const bool left : {false, true}) {
+        for (const bool right : {false, true}) {
+          const Found found = descend({.rows = height, .columns = width, .share_left = left, .share_right = right});
+          if (found.cycles < best.cycles) best = found;
+        }
       }
-      if (found.cycles < best.cycles) best = found;
     }
     return best;
   }
@@ -73,7 +66,7 @@ class BlockingSearch {
  private:
   /// Limits on scratch, in floats.
   static constexpr Index max_common_size = (56 << 20) / 4, max_worker_size = (12 << 20) / 4;
-  static constexpr Index max_copies = 128;
+  static constexpr Index max_slices = 128;
 
   /// Lengths up to `most` that cut `extent` evenly: multiples of `unit`, each about a third more than the last.
   static std::vector<Index> lengths(Index extent, Index unit, Index most) {
@@ -98,9 +91,21 @@ class BlockingSearch {
     if (const double cycles = estimate(blocking, workers); cycles < found.cycles) found = {blocking, cycles};
   }
 
+  /// Improves one length at a time until none gains.
+  Found descend(const Blocking& start) const {
+    Found found{start};
+    improve_sums(found);
+    for (double before = impossible; found.cycles < before;) {
+      before = found.cycles;
+      improve_tasks(found, CostModel::typical_cores);
+      improve_sums(found);
+    }
+    return found;
+  }
+
   void improve_sums(Found& found) const {
     for (const Index depth : depths) {
-      for (Index slices = 1; slices < 2 * ceil_div(product_.depth(), depth) && slices <= max_copies; slices *= 2) {
+      for (Index slices = 1; slices < 2 * ceil_div(product_.depth(), depth) && slices <= max_slices; slices *= 2) {
         consider(found, sliced(found.blocking, depth, slices), CostModel::typical_cores);
       }
     }

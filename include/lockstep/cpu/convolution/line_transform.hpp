@@ -17,14 +17,14 @@ inline constexpr float empty_sum = -0.0F;
 template <const WinogradMatrix& Matrix>
 [[gnu::always_inline]] inline void to_points(const float* source, Index source_step, float* target, Index target_step) {
   Vector values[Matrix.columns];
-#pragma GCC unroll 9
+  LOCKSTEP_UNROLL
   for (int j = 0; j < Matrix.columns; ++j) values[j] = Vector::load(source + j * source_step);
-#pragma GCC unroll 9
+  LOCKSTEP_UNROLL
   for (int p = 0; p < Matrix.points; ++p) {
     const bool paired = p < 2 * Matrix.pairs();
     if (paired && p % 2 == 1) continue;
     Vector even = empty_sum, odd = empty_sum;
-#pragma GCC unroll 9
+    LOCKSTEP_UNROLL
     for (int j = Matrix.columns - 1; j >= 0; --j) add_term(j % 2 == 0 ? even : odd, Matrix.rows[p][j], values[j]);
     (even + odd).store(target + p * target_step);
     if (paired) (even - odd).store(target + (p + 1) * target_step);
@@ -37,7 +37,7 @@ template <const WinogradMatrix& Matrix>
                                                Index target_step) {
   // Even columns see the sum of a pair of points, and odd columns the difference.
   Vector points[Matrix.points];
-#pragma GCC unroll 9
+  LOCKSTEP_UNROLL
   for (int p = 0; p < Matrix.points; ++p) {
     points[p] = Vector::load(source + p * source_step);
     if (p >= 2 * Matrix.pairs() || p % 2 == 0) continue;
@@ -45,10 +45,10 @@ template <const WinogradMatrix& Matrix>
     points[p - 1] = plus + minus;
     points[p] = plus - minus;
   }
-#pragma GCC unroll 9
+  LOCKSTEP_UNROLL
   for (int j = 0; j < Matrix.columns; ++j) {
     Vector value = empty_sum;
-#pragma GCC unroll 9
+    LOCKSTEP_UNROLL
     for (int p = Matrix.points - 1; p >= 0; --p) {
       if (p >= 2 * Matrix.pairs()) add_term(value, Matrix.rows[p][j], points[p]);
       if (p < 2 * Matrix.pairs() && p % 2 == j % 2) add_term(value, Matrix.rows[p - p % 2][j], points[p]);
@@ -74,8 +74,9 @@ void transform_lines(const float* source, float* target, const Lines& lines) {
   for (Index u = 0; u < lines.outer.count; ++u) {
     const float* from = source + u * lines.outer.source_stride;
     float* to = target + u * lines.outer.target_stride;
+    LOCKSTEP_NO_UNROLL
     for (Index v = lines.inner.count; v > 0; --v, from += lines.inner.source_stride, to += lines.inner.target_stride) {
-#pragma GCC unroll 2
+      LOCKSTEP_UNROLL
       for (Index lane = 0; lane < panel; lane += Vector::width)
         Transform(from + lane, source_step, to + lane, target_step);
     }

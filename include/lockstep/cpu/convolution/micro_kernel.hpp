@@ -14,7 +14,7 @@ inline constexpr int register_rows = native::registers == 32 ? 8 : 6;
 inline constexpr int fewest_busy_rows = 4;
 
 /// result[i][j] = sum over l of left[i][l] * right[l][j]. Values of `left` are broadcast, so it may lie either way.
-struct BlockProduct {
+struct Multiplication {
   Block<const float> left, right;
   Block<float> result;
   bool left_turned;
@@ -54,16 +54,17 @@ class RegisterTile {
   }
 
   [[gnu::always_inline]] void store(float* result, Index stride, bool accumulate) {
-    if (accumulate)
+    if (accumulate) {
       for_each([&](Vector& sum, Index row, Index lane) { sum += Vector::load(result + row * stride + lane); });
+    }
     for_each([&](Vector& sum, Index row, Index lane) { sum.store(result + row * stride + lane); });
   }
 
  private:
   [[gnu::always_inline]] void for_each(auto visit) {
-#pragma GCC unroll 8
+    LOCKSTEP_UNROLL
     for (Index row = 0; row < Rows; ++row) {
-#pragma GCC unroll 2
+      LOCKSTEP_UNROLL
       for (Index i = 0; i < panel_vectors; ++i) visit(sums_[row][i], row, i * Vector::width);
     }
   }
@@ -73,7 +74,7 @@ class RegisterTile {
 
 /// Computes some rows of one point's result, `Rows` at a time.
 template <int Rows>
-[[gnu::flatten]] void multiply_rows(const BlockProduct& p, Range rows, Lookaheads& ahead) {
+[[gnu::flatten]] void multiply_rows(const Multiplication& p, Range rows, Lookaheads& ahead) {
   const Index row_stride = p.left_turned ? 1 : p.left.row_stride, depth_stride = p.left_turned ? p.left.row_stride : 1;
   for (Index row = rows.begin; row < rows.end; row += Rows) {
     for (Index column = 0; column < p.panels * panel; column += panel) {
@@ -81,11 +82,12 @@ template <int Rows>
       const float* right = p.right.data + column;
       float* result = p.result.row(row) + column;
       ahead.tensors.advance();
-#pragma GCC unroll 8
+      LOCKSTEP_UNROLL
       for (Index i = 0; i < Rows; ++i) __builtin_prefetch(result + i * p.result.row_stride, /*write=*/1);
 
       RegisterTile<Rows> tile;
       Lookahead left_ahead = ahead.left, right_ahead = ahead.right;  // Copies stay in registers.
+      LOCKSTEP_NO_UNROLL
       for (Index step = p.depth; step > 0; --step, left += depth_stride, right += p.right.row_stride) {
         left_ahead.advance();
         right_ahead.advance();
@@ -98,7 +100,7 @@ template <int Rows>
   }
 }
 
-inline void multiply(BlockProduct p, PrefetchQueue& tensors) {
+inline void multiply(Multiplication p, PrefetchQueue& tensors) {
   static constexpr auto kernels = []<int... Rows>(std::integer_sequence<int, Rows...>) {
     return Array<decltype(&multiply_rows<1>), register_rows>{{&multiply_rows<Rows + 1>...}};
   }(std::make_integer_sequence<int, register_rows>{});

@@ -12,7 +12,7 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 struct Plan {
   Forms forms{};
   bool mirrored = false;
-  Blocking blocking;
+  Blocking blocking{};
 
   Product product(const ops::ConvolutionSizes& sizes, Pass pass) const {
     const Product plain = lower(sizes, pass, forms);
@@ -37,7 +37,7 @@ inline std::vector<Forms> accurate_forms(const ops::Window& window) {
     for (const Form* height : forms_for(window[1])) {
       for (const Form* width : forms_for(window[2])) {
         if (depth->error_variance * height->error_variance * width->error_variance > max_error_variance) continue;
-        if (depth->points() * height->points() * width->points() <= max_tile_points)
+        if (Index{depth->points()} * height->points() * width->points() <= max_tile_points)
           all.push_back({{depth, height, width}});
       }
     }

@@ -44,7 +44,8 @@ class PrefetchQueue {
       const Index lines = std::min(budget, stretch.lines);
       for (Index line = 0; line < lines; ++line) prefetch(stretch.first + line * cache_line);
       budget -= lines;
-      if ((stretch.lines -= lines) == 0) {
+      stretch.lines -= lines;
+      if (stretch.lines == 0) {
         ++next_;
       } else {
         stretch.first += lines * cache_line;

@@ -8,7 +8,7 @@
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-/// Element e of tile t, at fold f, is the position `origin + scale * (start(t) + e * interleave) + f * fold_step`.
+/// Element e of tile t, at fold f, is the position `corner(t) + e * step() + f * fold_step`.
 /// Positions outside the extent read as zero and are not written.
 struct TiledAxis {
   Index extent = 1;
