@@ -112,6 +112,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "lists of FOLDER LABEL COUNT, with names and
   check_list_refused("train.txt", "été 0 5", {"été", "has 1 frames, but its list says 5"});
   check_list_refused("train.txt", std::string(70'000, 'x'), {"line 1", "limit of 65536 bytes"});
   check_list_refused("train.txt", "\xe9t\xe9 0 1", {"train.txt", "not UTF-8"});
+  check_list_refused("label.txt", "\n", {"label.txt", "empty"});
   check_list_refused("label.txt", "sit\nsit", {"label.txt, line 2", "twice"});
 }
 
@@ -119,7 +120,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a manifest reads the same however it was sa
   write_clips({"in/é, 1", "in/b", "in/c"});
   for (const char* manifest : {
            "path,label,split\n\"in/é, 1\",\"say \"\"hi\"\"\",train\nin/b,run,train\nin/c,run,test",
-           "\xef\xbb\xbfPATH;Label;Split;\r\nin/é, 1;\"say \"\"hi\"\"\";Train;\r\n\r\nin\\b; run "
+           "\xef\xbb\xbfPATH;Label;Split;\r\nin/é, 1;\"say\u00a0\"\"hi\"\"\";Train;\r\n\r\nin\\b; run "
            ";TRAIN;\r\n;;;\r\nin/c;run;test;\r\n",
            "My clips\n\nSet\tnote\tClass\tFile name\ntrain\t\"two\nlines\"\t\"say \"\"hi\"\"\"\tin/é, "
            "1\ntrain\t\trun\tin/b\ntest\t\trun\tin/c\n",
@@ -131,6 +132,9 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a manifest reads the same however it was sa
   check_list_refused("Clips.CSV", "path,label\nin/é, 1,run", {"Clips.CSV, line 2", "quote a cell"});
   check_list_refused("Clips.CSV", "path,label\n\"in/b,run\nin/c,run", {"line 2", "never closed"});
   check_list_refused("Clips.CSV", "path,label\nin/b", {"line 2", "label", "missing"});
+  check_list_refused("Clips.CSV", "path,label\nin/b,NaN", {"line 2", "label", "missing"});
+  check_list_refused("Clips.CSV", "path,notes\nin/b,run", {"Clips.CSV", "no header"});
+  check_list_refused("Clips.CSV", "path,label\n\"in/e\u0301, 1\",run", {"No such file", "accents"});
   check_list_refused("Clips.CSV", "path,label,set\nin/b,run,dev", {"line 2", "dev"});
   check_list_refused("Clips.CSV", "path,label\nin/b,run\nin/c,Run", {"differ only in letter case"});
   check_list_refused("Clips.CSV", "path,label\nin/b,run\nin/b,sit", {"in/b is labelled both"});

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "lockstep/data/byte_plane.hpp"
 #include "lockstep/data/ffmpeg/handles.hpp"
 #include "lockstep/data/ffmpeg/tone_map.hpp"
 #include "lockstep/data/picture.hpp"
@@ -42,7 +43,7 @@ template <class Sample>
 using PlaneRows = std::array<const Sample*, 3>;
 
 /// Rows are converted in runs of this many pixels, and must be padded to a whole run.
-inline constexpr Index colour_run = 32;
+inline constexpr Index colour_run = BytePlane::tile;
 
 /// In 16-bit fixed point with 5 bits after the point, which compilers vectorise at -O2 and all machines round alike.
 class ByteConverter {

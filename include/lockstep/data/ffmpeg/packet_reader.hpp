@@ -56,8 +56,13 @@ class PacketReader {
   AVPacket* demux() { return waiting_ != nullptr ? std::exchange(waiting_, nullptr) : container_->next(*stream_); }
 
   AVPacket* read(const VideoIndex::Packet& indexed) {
-    av_packet_unref(packet_.get());
-    check(av_new_packet(packet_.get(), indexed.size), "a packet does not fit in memory");
+    if (indexed.size > capacity_ || av_buffer_is_writable(packet_->buf) == 0) {  // too small, or the decoder holds it
+      av_packet_unref(packet_.get());
+      capacity_ = std::max(capacity_, indexed.size);
+      check(av_new_packet(packet_.get(), capacity_), "a packet does not fit in memory");
+    }
+    packet_->size = indexed.size;
+    std::fill_n(packet_->data + indexed.size, AV_INPUT_BUFFER_PADDING_SIZE, 0);
     return file_.read(indexed.position, packet_->data, indexed.size) ? packet_.get() : nullptr;
   }
 
@@ -65,6 +70,7 @@ class PacketReader {
   const VideoIndex& index_;
   std::size_t next_;
   Handle<AVPacket> packet_ = own(av_packet_alloc());
+  int capacity_ = 0;
   std::unique_ptr<Container> container_;
   AVStream* stream_ = nullptr;
   AVPacket* waiting_ = nullptr;  // already taken from the container

@@ -16,6 +16,7 @@ inline std::vector<std::string> read_label_names(const Path& root) {
   const auto path = find_entry(root, {"label.txt", "labels.txt"});
   if (!path) throw Error("label.txt is missing: it names the classes, one a line, from class 0");
   const TextFile file(*path);
+  file.refuse_empty();
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (const TextLine& line : file.lines()) {

@@ -49,6 +49,14 @@ inline std::optional<ManifestHeader> find_manifest_header(const TextFile& file) 
   return std::nullopt;
 }
 
+/// Nothing for what spreadsheets and data frames write in place of a missing value.
+inline std::optional<std::string> label_in(std::string cell) {
+  if (is_one_of(cell, {"", "nan", "n/a", "#n/a", "null"})) return std::nullopt;
+  for (std::size_t at = 0; (at = cell.find(no_break_space)) != std::string::npos;)
+    cell.replace(at, no_break_space.size(), " ");
+  return cell;
+}
+
 /// Rows go to `subset` unless a column says otherwise. Paths are relative to the manifest.
 inline void add_manifest(const Path& path, Subset subset, ListingByName& listing) {
   const TextFile file(path);
@@ -68,11 +76,12 @@ inline void add_manifest(const Path& path, Subset subset, ListingByName& listing
     }
     cells.resize(header->columns);
     if (cells[header->path].empty()) throw file.error(line, "the path is missing");
-    if (cells[header->label].empty()) throw file.error(line, "the label of \"{}\" is missing", cells[header->path]);
+    const auto label = label_in(cells[header->label]);
+    if (!label) throw file.error(line, "the label of \"{}\" is missing", cells[header->path]);
     const auto named = header->subset ? subset_named(cells[*header->subset]) : subset;
     if (!named)
       throw file.error(line, "the set must be train, val or test, not \"{}\"", cells[header->subset.value_or(0)]);
-    listing.add(listed_path(path.parent_path(), cells[header->path]), cells[header->label], *named);
+    listing.add(listed_path(path.parent_path(), cells[header->path]), *label, *named);
   }
 }
 
@@ -82,19 +91,25 @@ inline Listing list_manifests(const std::map<Subset, Path>& manifests) {
   return listing.finish();
 }
 
-/// `train.csv` and its fellows, or else the folder's one table that has a manifest's header.
+/// `train.csv` and its fellows, or else the folder's one table that has a manifest's header. A table without one
+/// is a stray file, unless it is all that could label the videos: they are not in several folders.
 inline std::map<Subset, Path> find_manifests(const Path& root) {
   const Words extensions{".csv", ".tsv"};
-  auto manifests = subset_entries(root, extensions);
-  if (!manifests.empty()) return manifests;
+  if (auto manifests = subset_entries(root, extensions); !manifests.empty()) return manifests;
+  std::vector<Path> tables, manifests;
+  Index folders = 0;
   for (const auto& entry : visible_entries(root)) {
+    if (entry.is_directory()) ++folders;
     if (!is_one_of(entry.path().extension().string(), extensions)) continue;
-    if (!find_manifest_header(TextFile(entry.path()))) continue;
-    if (manifests.emplace(Subset::train, entry.path()).second) continue;
-    throw Error("both {} and {} are manifests: give the path of the one to use", manifests[Subset::train].string(),
-                entry.path().string());
+    (find_manifest_header(TextFile(entry.path())) ? manifests : tables).push_back(entry.path());
   }
-  return manifests;
+  if (manifests.size() > 1) {
+    throw Error("both {} and {} are manifests: give the path of the one to use", manifests[0].string(),
+                manifests[1].string());
+  }
+  if (!manifests.empty()) return {{Subset::train, manifests[0]}};
+  if (!tables.empty() && folders < 2 && subset_entries(root, {""}).empty()) return {{Subset::train, tables[0]}};
+  return {};
 }
 
 }  // namespace lockstep::detail

@@ -1,6 +1,9 @@
 // Tells a data set's layout, and opens all of its videos.
 #pragma once
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <future>
@@ -57,7 +60,14 @@ inline OpenedVideo try_to_open(const ListedVideo& listed, const VideoOptions& op
     if (listed.frames.value_or(frames) == frames) return {video, {}};
     throw Error("{}: it has {} frames, but its list says {}", listed.path.string(), frames, listed.frames.value_or(0));
   } catch (const Error& error) {
-    return {nullptr, error.what()};
+    const std::string name = listed.path.string();
+    const bool has_accents = std::ranges::any_of(name, [](unsigned char byte) { return byte >= 0x80; });
+    const bool may_be_recomposed = has_accents && ::access(name.c_str(), F_OK) != 0;
+    return {nullptr,
+            fmt::format("{}{}", error.what(),
+                        may_be_recomposed
+                            ? "; if it looks right, its accents may be composed differently on disk (NFC or NFD)"
+                            : "")};
   }
 }
 

@@ -16,11 +16,13 @@
 
 namespace lockstep::detail {
 
+inline constexpr std::string_view no_break_space = "\xc2\xa0";
+
 /// Without the spaces, tabs and no-break spaces around it.
 inline std::string trimmed(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
-    for (const std::string_view space : {" ", "\t", "\xc2\xa0"}) {
+    for (const std::string_view space : Words{" ", "\t", no_break_space}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }
@@ -67,8 +69,11 @@ class TextFile {
     }
   }
 
-  const Path& path() const { return path_; }
   const std::vector<TextLine>& lines() const { return lines_; }
+
+  void refuse_empty() const {
+    if (lines_.empty()) throw Error("{}: the file is empty", path_.string());
+  }
 
   template <class... Arguments>
   Error error(const TextLine& line, fmt::format_string<Arguments...> format, Arguments&&... arguments) const {

@@ -25,6 +25,7 @@ inline std::optional<Path> find_ucf101_lists(const Path& root) {
 
 /// Lines of `NUMBER NAME`, numbered from 1 in any order.
 inline std::vector<std::string> read_class_index(const TextFile& file) {
+  file.refuse_empty();
   std::vector<std::string> names(file.lines().size());
   for (const TextLine& line : file.lines()) {
     const std::string text = trimmed(line.text);
@@ -42,7 +43,7 @@ inline std::vector<std::string> read_class_index(const TextFile& file) {
 /// Lines of `CLASS/FILE`, with or without the class's number after it.
 inline void add_ucf101_list(const TextFile& file, const Path& videos, Subset subset, Listing& listing) {
   const auto& names = listing.class_names;
-  if (file.lines().empty()) throw Error("{}: the list is empty", file.path().string());
+  file.refuse_empty();
   for (const TextLine& line : file.lines()) {
     std::string text = line.text;
     const auto number = take_last_number(text);
