@@ -1,2 +1,5 @@
 lockstep_program(load_clips SOURCES load_clips.cpp LINK lockstep::video)
 lockstep_program(convolution SOURCES convolution.cpp)
+lockstep_program(train_step SOURCES train_step.cpp LINK cpu_kernels)
+lockstep_add_cuda(train_step train_step.cu)
+lockstep_program(one_step SOURCES one_step.cpp LINK cpu_kernels)

@@ -44,9 +44,16 @@ struct RandomBatch {
   Batch<int, Rows> labels;
 
   explicit RandomBatch(Index batch) : samples(batch), labels(batch) {
-    const Random values(1), classes(2);
-    for (Index i = 0; i < samples.size(); ++i)
-      samples[i] = static_cast<float>((values.uniform(i) - 0.5) * std::sqrt(12));
+    const Random values(1), classes(2), colours(3), contrasts(4);
+    // Each sample has its own colour and contrast. Samples of plain noise are so alike that a batch norm after a dense
+    // layer would magnify rounding.
+    for (Index sample = 0, i = 0; sample < batch; ++sample) {
+      for (; i < (sample + 1) * Sample::dims.size(); ++i) {
+        const Index channel = 3 * sample + i % 3;
+        samples[i] = static_cast<float>(
+            3 * ((values.uniform(i) - 0.5) * contrasts.uniform(channel) + colours.uniform(channel) - 0.5));
+      }
+    }
     for (Index i = 0; i < labels.size(); ++i)
       labels[i] = static_cast<int>(classes.below(i, Net::Output::dims.channels()));
   }

@@ -7,14 +7,14 @@ TEST_CASE("every layer agrees with the float64 reference") {
   test::for_each_layer_case([]<class Net>(std::string name, std::type_identity<Net>) {
     for (const Index batch : {1, 5}) {
       INFO(name, ", batch ", batch);
-      test::Comparison<Net>(batch).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4, 1e-4);
+      test::Comparison<Net>(batch).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4);
     }
   });
 }
 
 TEST_CASE("passes that split into many tasks agree with the reference") {
   using Net = Network<Input<9, 11, 530>, ELU, BatchNorm, MaxPool2d<2, 2>>;
-  test::Comparison<Net>(7).check(CpuDevice{.threads = 3}, ReferenceDevice{}, 1e-4, 1e-4);
+  test::Comparison<Net>(7).check(CpuDevice{.threads = 3}, ReferenceDevice{}, 1e-4);
 }
 
 TEST_CASE("batch norm keeps its accuracy when the mean dwarfs the deviation") {

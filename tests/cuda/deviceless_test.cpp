@@ -30,7 +30,7 @@ void check_plans(Index batch, int convolutions) {
   B::planned.clear();
   const Program<B> program(backend, KernelMakers<B>::of<typename Net::Root>(), graph::build<typename Net::Root>({}),
                            {.batch = batch, .mode = Mode::training});
-  std::erase_if(B::planned, [](const auto& each) { return each.first.is_matrix_product(); });
+  std::erase_if(B::planned, [](const auto& each) { return is_dense(each.first); });
   CHECK(std::ssize(B::planned) == convolutions);
 
   const cudnn::Descriptor h100 = describe_h100();
@@ -52,7 +52,7 @@ TEST_CASE("every convolution of every reference model has a cuDNN plan on an H10
   check_plans<models::C3d<>>(32, 8);
   check_plans<models::C3dSmall<>>(32, 4);
   check_plans<models::ConvLstm<9, 20>>(32, 2);
-  check_plans<models::UNet<>>(8, 18);
+  check_plans<models::UNet<>>(8, 19);
   check_plans<models::Cifar10<>>(128, 2);
 }
 

@@ -79,7 +79,7 @@ class EmulatedDriver : public HostBackend {
         });
       }
       void* to = const_cast<void*>(std::array{output, input, weights}[written]);
-      if (pass == cuda::Pass::weight_gradient && s_.is_matrix_product()) {
+      if (pass == cuda::Pass::weight_gradient && cuda::is_dense(s_)) {
         std::ranges::copy(tensors[written], static_cast<float*>(to));
       } else {
         std::ranges::transform(tensors[written], static_cast<T*>(to),

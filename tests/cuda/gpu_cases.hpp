@@ -7,17 +7,11 @@
 
 namespace lockstep::test {
 
-/// Forward errors are a few roundings. In a narrow type, rounding also flips a few ReLU and max-pool decisions, and
-/// a gradient's error goes with the square root of their share.
-struct Tolerance {
-  double forward, backward;
-};
+/// A few roundings of each type.
 template <class Precision>
-inline constexpr Tolerance tolerance{1e-4, 1e-4};
-template <>
-inline constexpr Tolerance tolerance<Bfloat16>{2e-2, 0.15};
-template <>
-inline constexpr Tolerance tolerance<Float16>{3e-3, 0.06};
+inline constexpr double tolerance = std::same_as<Precision, Float32>   ? 1e-4
+                                    : std::same_as<Precision, Float16> ? 3e-3
+                                                                       : 2e-2;
 
 template <template <class> class Device, class Precision>
 void check_layers() {
@@ -26,8 +20,9 @@ void check_layers() {
     INFO(name);
     // Without the inputs' gradients, first layers are folded.
     for (const Mode mode : {Mode::differentiation, Mode::training}) {
-      Comparison<Net>(5, mode).check(device, ReferenceDevice{}, tolerance<Precision>.forward,
-                                     tolerance<Precision>.backward);
+      Comparison<Net> comparison(5, mode);
+      if (!std::same_as<Precision, Float32>) comparison.coarsen();
+      comparison.check(device, ReferenceDevice{}, tolerance<Precision>);
     }
   };
   for_each_layer_case(check);

@@ -15,8 +15,11 @@ struct ModelRun {
 ModelRun run_model(const std::string& model, Index batch, const auto& device) {
   return bench::with_model(model, [&]<class Net>(std::type_identity<Net>, Index /*cpu_batch*/, Index /*gpu_batch*/) {
     Net net;
+    if (model == "c3d") {  // a batch norm after an all but dead unit would multiply rounding by 1 / sqrt(epsilon)
+      for (const char* name : {"30.bias", "33.bias"}) net.set_variable(name, std::vector<float>(4096, 1));
+    }
     const bench::RandomBatch<Net> data(batch);
-    Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{.learning_rate = 1e-3}, device};
+    Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{.learning_rate = 1e-4}, device};
     ModelRun run{.first_change = values_of(net)};
     run.first_change.resize(static_cast<std::size_t>(net.model().weights->layout().trained));
     for (int step = 0; step < 4; ++step) {

@@ -19,7 +19,7 @@ namespace {
 TEST_CASE("a short run of every model follows the CPU's, and repeats to the bit in deterministic mode") {
   for (const std::string model : {"c3d-small", "cifar10", "conv-lstm", "unet", "c3d"}) {
     INFO(model);
-    constexpr Index batch = 8;
+    constexpr Index batch = 32;
     const test::ModelRun cpu = test::run_model(model, batch, CpuDevice{});
     const test::ModelRun exact = test::run_on_gpu(model, batch, /*float32=*/true, /*deterministic=*/true);
     const test::ModelRun narrow = test::run_on_gpu(model, batch, /*float32=*/false, /*deterministic=*/true);

@@ -59,7 +59,7 @@ void for_each_layer_case(auto visit) {
   run("Flatten", Image{}, Flatten{}, BatchNorm{}, Dense<3>{});
   run("ReLU", Clip{}, ReLU{});
   run("ELU", Wide{}, ELU{});
-  run("Dropout", Image{}, Dropout<0.4>{});
+  run("Dropout", Wide{}, Dropout<0.4>{}, Conv3d<1, 1, 1, 3>{}, Dropout<0.1>{});
   run("BatchNorm", Clip{}, BatchNorm{});
   run("MaxPool3d", Clip{}, MaxPool3d<2, 2, 2>{});
   run("MaxPool2d, overlapping", Image{}, MaxPool2d<3, 3, Stride<2>, Pad<1>>{});
@@ -104,14 +104,30 @@ class Comparison {
     }
   }
 
-  /// Outputs, in training and in inference, must agree to `forward`, and gradients to `backward`.
-  void check(const auto& device, const auto& reference, double forward, double backward) const {
+  /// Rounds inputs to whole numbers and weights to 32nds. A first layer's sums are then exact in 16 bits, so
+  /// rounding flips none of the ReLU and max-pool decisions that follow it.
+  Comparison& coarsen() {
+    for (std::vector<float>& values : samples_) {
+      for (float& value : values) value = std::round(value);
+    }
+    Weights& weights = *net_.model().weights;
+    for (const graph::Variable& variable : weights.variables()) {
+      if (variable.spec.role != ops::Role::weight) continue;
+      for (float& value : std::span(weights.write() + variable.offset, static_cast<std::size_t>(variable.size()))) {
+        value = std::round(value * 32) / 32;
+      }
+    }
+    return *this;
+  }
+
+  /// Outputs, in training and in inference, and all gradients must agree.
+  void check(const auto& device, const auto& reference, double tolerance) const {
     const auto [actual, actual_inference] = run(device);
     const auto [expected, expected_inference] = run(reference);
-    CHECK(relative_error(actual.output, expected.output) < forward);
-    CHECK(relative_error(actual_inference, expected_inference) < forward);
+    CHECK(relative_error(actual.output, expected.output) < tolerance);
+    CHECK(relative_error(actual_inference, expected_inference) < tolerance);
     for (std::size_t k = 0; k < expected.inputs.size(); ++k) {
-      CHECK(relative_error(actual.inputs[k], expected.inputs[k]) < backward);
+      CHECK(relative_error(actual.inputs[k], expected.inputs[k]) < tolerance);
     }
     const graph::FlatLayout& layout = net_.model().weights->layout();
     const auto region = [](const Derivatives& of, Index begin, Index end) {
@@ -119,7 +135,7 @@ class Comparison {
     };
     for (const auto& [begin, end] : {std::pair{Index{0}, layout.weights}, std::pair{layout.weights, layout.trained},
                                      std::pair{layout.trained, layout.changing}}) {
-      CHECK(relative_error(region(actual, begin, end), region(expected, begin, end)) < backward);
+      CHECK(relative_error(region(actual, begin, end), region(expected, begin, end)) < tolerance);
     }
   }
 

@@ -53,7 +53,7 @@ class Convolution {
 
  private:
   /// cuBLASLt writes float32 from any type. cuDNN writes the type that it reads.
-  bool writes_float_gradient() const { return r_.packed.is_matrix_product() || std::same_as<T, float>; }
+  bool writes_float_gradient() const { return is_dense(r_.packed) || std::same_as<T, float>; }
 
   const T* input(const ConvolutionAddresses<T>& at) const {
     return r_.input.is_identity() ? at.input : as<T>(at.saved, input_);

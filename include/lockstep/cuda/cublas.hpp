@@ -62,7 +62,9 @@ class Engines {
       check(cublasLtMatmulPreferenceSetAttribute(preference.get(), name, &value, sizeof value), "take a preference");
     };
     prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes_);
-    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+    if (pass != Pass::weight_gradient) {  // partial sums stay in float32
+      prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+    }
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, std::uint32_t{128});  // of a variable in a 16-bit type
     check(cublasLtMatmulAlgoGetHeuristic(handle, product_.get(), layouts_[a_].get(), layouts_[b_].get(),
                                          layouts_[d_].get(), layouts_[d_].get(), preference.get(), max_algorithms,

@@ -13,6 +13,11 @@ namespace cuda {
 template <class Grid>
 __global__ void __launch_bounds__(block_threads, 2) run_grid(const __grid_constant__ Grid grid) {
   __shared__ typename Grid::Shared shared;
+#if __CUDA_ARCH__ >= 900
+  // The next kernel may be set up while this one runs. It waits here until this one's results are whole.
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
   for (int phase = 0; phase < grid.phases(); ++phase) {
     if (phase > 0) __syncthreads();
     grid(phase, static_cast<int>(blockIdx.x), static_cast<int>(threadIdx.x), shared);
@@ -24,12 +29,17 @@ class Driver : public Libraries {
   using Libraries::Libraries;
 
   template <class Grid>
-  void launch(Grid grid) {
+  void launch(const Grid& grid) {
     const UseDevice use(index());
-    void* argument = &grid;
-    check(cudaLaunchKernel(run_grid<Grid>, dim3(static_cast<unsigned>(grid.blocks())), dim3(block_threads), &argument,
-                           0, stream()),
-          "launch a kernel");
+    cudaFuncAttributes compiled{};
+    check(cudaFuncGetAttributes(&compiled, run_grid<Grid>), "find a kernel built for this GPU");
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{
+        dim3(static_cast<unsigned>(grid.blocks())), dim3(block_threads), 0, stream(), &early,
+        compiled.ptxVersion >= 90 ? 1U : 0U};
+    check(cudaLaunchKernelEx(&config, run_grid<Grid>, grid), "launch a kernel");
   }
 
   /// How many of a grid's blocks the GPU runs at once.

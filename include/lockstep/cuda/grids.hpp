@@ -56,12 +56,11 @@ struct ReduceLayout {
   int positions = 0, channels = 0, columns = 1, slabs = 1, runs = 1;
 
   ReduceLayout(int positions, int channels, int width, int resident_blocks) : positions(positions), channels(channels) {
-    constexpr int few_turns = 4;
     const auto registers = static_cast<unsigned>(ceil_div(channels, width));
     columns = static_cast<int>(std::min<unsigned>(std::bit_ceil(registers), max_columns));
     // With few positions, narrow blocks see them all, and so can finish their channels without a second kernel.
-    const bool one_run = positions <= few_turns * block_threads;
-    while (one_run && positions > few_turns * rows()) columns /= 2;
+    const bool one_run = positions <= block_threads;
+    while (one_run && positions > rows()) columns /= 2;
     slabs = static_cast<int>(ceil_div(registers, columns));
     const int room = std::max(1, std::min(resident_blocks, int{max_blocks}) / slabs);
     runs = one_run ? 1 : static_cast<int>(std::min<Index>(ceil_div(positions, rows()), room));
@@ -73,7 +72,7 @@ struct ReduceLayout {
 template <class Body>
 concept Summing = requires(Body body) { body.wants_sums(); };
 
-/// Phase 0 does the work, phase 1 adds up the block's sums, and with one run phase 2 finishes the channels.
+/// Phase 0 does the work, phases 1 and 2 add up the block's sums, and with one run phase 3 finishes the channels.
 template <class Body>
 struct ReduceGrid {
   using Lanes = typename Body::Lanes;
@@ -86,22 +85,27 @@ struct ReduceGrid {
   float* partials;  // [run][sum][channel]
 
   Index blocks() const { return Index{layout.slabs} * layout.runs; }
-  constexpr int phases() const { return !Summing<Body> || !sums ? 1 : layout.runs == 1 ? 3 : 2; }
+  constexpr int phases() const { return !Summing<Body> || !sums ? 1 : layout.runs == 1 ? 4 : 3; }
 
   constexpr void operator()(int phase, int block, int thread, Shared& shared) const {
     const int run = block / layout.slabs, first_channel = block % layout.slabs * layout.columns * width;
     if (phase == 0) work(run, first_channel, thread, shared);
     if constexpr (Summing<Body>) {
       const int slab_channels = layout.columns * width;
-      for (int k = thread; phase == 1 && k < 2 * slab_channels; k += block_threads) {
+      // First `parts` threads share each column of each line, then one adds up their totals.
+      const int parts = std::clamp(block_threads / (2 * slab_channels), 1, 16), span = parts * layout.columns;
+      for (int k = thread; phase == 1 && k < 2 * width * span; k += block_threads) {
+        shared[at(k / span, k % span)] = add(shared, k / span, k % span, span, block_threads);
+      }
+      for (int k = thread; phase == 2 && k < 2 * slab_channels; k += block_threads) {
         const int line = k / layout.columns, column = k % layout.columns;
         const int channel = first_channel + column * width + line % width;
-        float total = 0;
-        for (int t = column; t < block_threads; t += layout.columns) total += shared[at(line, t)];
-        if (channel < layout.channels) partials[(Index{run} * 2 + line / width) * layout.channels + channel] = total;
+        if (channel >= layout.channels) continue;
+        partials[(Index{run} * 2 + line / width) * layout.channels + channel] =
+            add(shared, line, column, layout.columns, span);
       }
       const int channel = first_channel + thread;
-      if (phase == 2 && thread < slab_channels && channel < layout.channels) {
+      if (phase == 3 && thread < slab_channels && channel < layout.channels) {
         body.finish(channel, partials[channel], partials[layout.channels + channel]);
       }
     }
@@ -109,6 +113,11 @@ struct ReduceGrid {
 
  private:
   constexpr int at(int line, int thread) const { return line * (block_threads + layout.columns) + thread; }
+  constexpr float add(const Shared& shared, int line, int first, int step, int end) const {
+    float total = 0;
+    for (int thread = first; thread < end; thread += step) total += shared[at(line, thread)];
+    return total;
+  }
   static constexpr float lane(float value, int /*only*/) { return value; }
   static constexpr float lane(const Pack& value, int k) { return value[k]; }
 

@@ -1,10 +1,11 @@
-// Runs a convolution's passes on cuDNN, or on cuBLASLt if it is one matrix product.
+// Runs a convolution's passes on cuDNN, or a dense layer's on cuBLASLt.
 #pragma once
 
 #include <variant>
 
 #include "lockstep/cuda/cublas.hpp"
 #include "lockstep/cuda/cudnn_engines.hpp"
+#include "lockstep/cuda/repack.hpp"
 #include "lockstep/cuda/streams.hpp"
 #include "lockstep/cuda/tuner.hpp"
 
@@ -49,7 +50,7 @@ class Libraries : public Streams {
     using Engines = std::variant<cudnn::Engines, cublas::Engines>;
 
     std::unique_ptr<Engines> make(Pass pass) {
-      if (sizes_.is_matrix_product()) {
+      if (is_dense(sizes_)) {
         if (!owner_.cublas_) owner_.cublas_ = cublas::create<cublas::Handle>(cublasLtCreate);
         return std::make_unique<Engines>(std::in_place_type<cublas::Engines>, sizes_, pass, cublas::data_type<T>,
                                          owner_.cublas_.get(), owner_.stream(), workspace_bytes_);

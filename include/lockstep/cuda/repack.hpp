@@ -11,6 +11,11 @@
 
 namespace lockstep::cuda {
 
+/// Whether cuBLASLt takes it. A pointwise convolution is a product too, but of a shape that cuDNN does better.
+constexpr bool is_dense(const ops::ConvolutionSizes& sizes) {
+  return sizes.is_matrix_product() && sizes.window.inputs() == 1;
+}
+
 /// Maps [rows][D][H][W][channels] to [packed_rows][D'][H'][W'][packed_channels]. Along each axis, packed position q
 /// holds the `size` positions from `q * stride - before`, as `window` says. What has no source is zero.
 struct Folding {
@@ -32,7 +37,7 @@ struct Repacking {
 
   Repacking(const ops::ConvolutionSizes& sizes, bool input_has_gradient) : packed(sizes) {
     constexpr Index enough_channels = 8;
-    const bool plain = sizes.groups == 1 && !sizes.is_matrix_product();
+    const bool plain = sizes.groups == 1 && !is_dense(sizes);
     const bool folds = plain && !input_has_gradient && sizes.input_channels < enough_channels;
     for (int a = 2; a >= 0; --a) {
       const ops::Axis& axis = sizes.window[a];

@@ -7,6 +7,7 @@ namespace lockstep::ops {
 
 struct Dropout {
   static constexpr std::string_view name = "Dropout";
+  static constexpr bool channelwise = true;
   static constexpr bool linear = true;
   double rate = 0.5;
 
@@ -21,10 +22,11 @@ struct Dropout {
   }
 
  private:
-  template <class Context, class Real = typename Context::Real>
-  constexpr Real factor(const Context& c, Index i) const {
-    if (!c.training) return 1;
-    return static_cast<Real>(c.uniform(i) >= rate) / static_cast<Real>(1 - rate);
+  template <class Context>
+  constexpr auto factor(const Context& c, Index i) const {
+    using Value = typename Context::Value;
+    const auto dropped = static_cast<typename Context::Real>(rate);
+    return c.training ? select(c.uniform(i) < Value(dropped), Value(0.0F), Value(1 / (1 - dropped))) : Value(1.0F);
   }
 };
 

@@ -94,8 +94,8 @@ struct Operands {
   using Value = typename Lanes::Value;
   using Real = RealType;
 
-  Index rows = 0;  ///< the batch, times any axes that `TimeDistributed` folded into it
-  Index rows_per_sample = 1;
+  Index rows = 0;         ///< the batch, times any axes that `TimeDistributed` folded into it
+  Index sample_size = 0;  ///< elements of the output for each sample
   bool training = false;
   int input_count = 0;
   Array<Dims, max_inputs> input_shapes{};
@@ -108,9 +108,18 @@ struct Operands {
   const StepState* step = nullptr;
   Index node = 0;
 
-  /// A uniform draw for element `i` of the output, the same however the batch is split among replicas.
-  constexpr double uniform(Index i) const {
-    return step->random.fork(node).uniform(step->first_sample * rows_per_sample * output_shape.size() + i);
+  /// A draw from [0, 1) in steps of 2^-16 for element `i` of the output, the same on every device and however the
+  /// batch is split among replicas. One hash serves four elements.
+  constexpr Value uniform(Index i) const {
+    const Random random = step->random.fork(node);
+    const Index first = (step->first_sample * sample_size + i) * Lanes::width;
+    alignas(64) Array<float, Lanes::width> draws{};
+    for (int k = 0; k < Lanes::width; k += 4) {
+      const std::uint64_t bits = random.bits((first + k) >> 2) >> 16 * (first & 3);
+      for (int j = 0; j < 4 && j < Lanes::width; ++j)
+        draws[k + j] = static_cast<float>(static_cast<std::uint16_t>(bits >> 16 * j)) * 0x1p-16F;
+    }
+    return Lanes::load(draws.data());
   }
 };
 

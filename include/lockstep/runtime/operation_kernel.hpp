@@ -62,7 +62,7 @@ class OperationKernel final : public Kernel<B> {
       : backend_(backend), graph_(site.graph), node_(*site.step.first), op_(*node_.as<Op>()) {
     const auto narrowed = [](const Dims& shape) { return shape.with_channels(shape.channels() / Lanes::width); };
     c_.rows = site.rows();
-    c_.rows_per_sample = node_.output.folded.size();
+    c_.sample_size = node_.output.size() / Lanes::width;
     c_.training = site.training && !node_.frozen;
     c_.node = node_.output.id;
     c_.output_shape = narrowed(node_.output.shape);

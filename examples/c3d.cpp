@@ -1,0 +1,59 @@
+// Trains C3D, or its small relative, to classify videos, and prints its accuracy on held-out ones.
+#include "support/video_data.hpp"
+
+using namespace lockstep;
+
+/// The classic set-up samples sparsely, does not augment, and standardises each frame.
+VideoOptions preparation(bool small, bool original) {
+  if (!original) return {.fps = 12.5, .short_side = small ? 64 : 128};
+  return {.fps = 4,
+          .short_side = small ? 56 : 112,
+          .crop = Crop::centre,
+          .flip = false,
+          .normalisation = {.per_frame = true}};
+}
+
+template <class Net>
+void train(const example::Flags& flags, bool small) {
+  const bool original = flags.original();
+  const auto out = flags.out_folder("c3d");
+  const Videos videos = example::open_data(flags, preparation(small, original), out);
+  fmt::print("{}\n", videos.summary());
+  std::fflush(stdout);
+
+  Net net{{.classes = videos.class_count(),
+           .seed = flags.seed,
+           .initializer = original ? Initializer::truncated_normal(0.1) : Initializer{}}};
+  const double rate = flags.learning_rate.value_or(small || original ? 1e-3 : 1e-4);
+  auto trainer = flags.trainer(net, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
+  if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
+
+  const FitResult result = trainer.fit(videos, {.epochs = flags.epochs.value_or(20),
+                                                .batch = flags.batch.value_or(original ? 32 : 16),
+                                                .out = out,
+                                                .max_steps = flags.max_steps,
+                                                .frames = original ? 10 : 16});
+  if (result.held_out.videos > 0) {
+    fmt::print("held-out accuracy {:.3f} on {} videos\n", result.held_out.accuracy, result.held_out.videos);
+  }
+  fmt::print("the model is in {}\n", out.string());
+}
+
+int main(int argc, char** argv) try {
+  CLI::App app("Trains C3D to classify videos.");
+  example::Flags flags(app);
+  bool small = false;
+  app.add_flag("--small", small, "Four narrow layers on 56x56 crops, in place of 78 million parameters");
+  CLI11_PARSE(app, argc, argv);
+
+  if (small) {
+    train<models::C3dSmall<Dynamic, Dynamic>>(flags, small);
+  } else if (flags.original()) {
+    train<models::C3d<Dynamic, 10>>(flags, small);
+  } else {
+    train<models::C3d<Dynamic>>(flags, small);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "c3d: %s\n", error.what());
+  return 1;
+}

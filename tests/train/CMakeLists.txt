@@ -1,0 +1,6 @@
+lockstep_test(trainer SOURCES trainer_test.cpp LINK cpu_kernels)
+target_compile_definitions(trainer_test PRIVATE LOCKSTEP_TESTS="${PROJECT_SOURCE_DIR}/tests")
+
+if(NOT LOCKSTEP_SANITIZE)  # a sanitizer has its own allocator and memory
+  lockstep_test(memory SOURCES memory_test.cpp LINK cpu_kernels)
+endif()
