@@ -14,8 +14,8 @@ double seconds_for(auto work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void run_epochs(Loader& loader, Index first, Index count) {
-  for (Index epoch = first; epoch < first + count; ++epoch) {
+void run_epochs(Loader& loader, Index count) {
+  for (Index epoch = 0; epoch < count; ++epoch) {
     loader.start(epoch);
     while (loader.next() != nullptr) continue;
   }
@@ -52,7 +52,7 @@ int main(int argc, char** argv) try {
     videos.cache->read(video, frames, size, [](Index, PictureView) {});
   }
   Loader loader(videos, videos.train, {.frames = 16, .height = size.height, .width = size.width, .batch = 8});
-  const double seconds = seconds_for([&] { run_epochs(loader, 0, epochs); });
+  const double seconds = seconds_for([&] { run_epochs(loader, epochs); });
   fmt::print("{{\"loader\": \"{}\", \"clips_per_second\": {:.1f}, \"index_seconds\": {:.2f}}}\n",
              cached ? "lockstep-cached" : "lockstep", static_cast<double>(epochs * videos.train.size()) / seconds,
              index_seconds);

@@ -12,12 +12,10 @@ namespace fs = std::filesystem;
 /// Returns the number of frames written.
 Index export_video(const VideoSource& video, const VideoOptions& options, int quality, const fs::path& folder) {
   const std::vector<Index> frames = window_frames(video.info().timeline, options, limits::frames, 0);
-  std::vector<Index> distinct;
-  std::ranges::unique_copy(frames, std::back_inserter(distinct));
   Picture jpeg{resized_size(video.info().size, video.info().size, options)};
   fs::create_directories(folder);
   std::size_t written = 0;
-  video.read(distinct, jpeg.size, [&](Index frame, PictureView picture) {
+  video.read(distinct_frames(frames), jpeg.size, [&](Index frame, PictureView picture) {
     picture.copy_to(jpeg.rgb.data());
     while (written < frames.size() && frames[written] == frame) {
       const fs::path path = folder / fmt::format("{:06}.jpg", ++written);

@@ -20,16 +20,23 @@ void print_classes(const Mask& mask) {
   fmt::print("{}\n", line);
 }
 
+void write_ppm(const fs::path& path, PictureView picture) {
+  std::ofstream file(path, std::ios::binary);
+  file << fmt::format("P6\n{} {}\n255\n", picture.size.width, picture.size.height);
+  for (Index y = 0; y < picture.size.height; ++y) {
+    file.write(reinterpret_cast<const char*>(picture.row(y)), picture.size.row_bytes());
+  }
+  if (!file.flush()) throw Error("cannot write {}", path.string());
+}
+
+/// The files' names sort in the order in which the frames were asked for.
 void write_frames(const VideoSource& video, const std::vector<Index>& frames, const fs::path& folder) {
+  std::map<Index, std::vector<std::size_t>> places;
+  for (std::size_t place = 0; place < frames.size(); ++place) places[frames[place]].push_back(place);
   fs::create_directories(folder);
-  video.read(frames, video.info().size, [&](Index frame, PictureView picture) {
-    const fs::path path = folder / fmt::format("{:06}.ppm", frame);
-    std::ofstream file(path, std::ios::binary);
-    file << fmt::format("P6\n{} {}\n255\n", picture.size.width, picture.size.height);
-    for (Index y = 0; y < picture.size.height; ++y) {
-      file.write(reinterpret_cast<const char*>(picture.row(y)), picture.size.row_bytes());
-    }
-    if (!file.flush()) throw Error("cannot write {}", path.string());
+  video.read(distinct_frames(frames), video.info().size, [&](Index frame, PictureView picture) {
+    for (const std::size_t place : places[frame])
+      write_ppm(folder / fmt::format("{:06}-frame{}.ppm", place, frame), picture);
   });
 }
 
@@ -77,10 +84,9 @@ int main(int argc, char** argv) try {
     frames.resize(static_cast<std::size_t>(timeline.frames()));
     std::iota(frames.begin(), frames.end(), 0);
   }
-  std::ranges::sort(frames);
-  frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
+
   if (!out.empty()) write_frames(*video, frames, out);
-  if (!sheet.empty()) write_sheet(*video, frames, sheet);
+  if (!sheet.empty()) write_sheet(*video, distinct_frames(frames), sheet);
   fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", name, timeline.frames(), size.width, size.height,
              timeline.seconds());
 } catch (const std::exception& error) {

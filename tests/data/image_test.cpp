@@ -78,6 +78,8 @@ TEST_CASE_FIXTURE(ScratchDirectory, "an image that is cut short anywhere, too la
   }
   check_refused([] { image_from(png_file({9000, 9000}, grey_png, 8, std::vector<int>{})); }, {"9000x9000", "limit"});
   check_refused([] { image_from(png_file({9, 9}, grey_png, 8, std::vector<int>{})); }, {"picture.jpg", "damaged"});
+  const std::string overfull = jpeg_segment(0xc4, '\0' + std::string(16, 20) + std::string(320, 1));
+  check_refused([&] { image_from(flat_jpeg({90}, false, overfull)); }, {"picture.jpg", "Huffman"});
   check_refused([] { image_from("<html>"); }, {"picture.jpg", "not a JPEG or PNG"});
   check_refused([] { image_from(""); }, {"picture.jpg", "empty"});
   check_refused([] { read_image("gone.png"); }, {"gone.png", "No such file"});

@@ -327,7 +327,9 @@ TEST_CASE("processes share the disk cache, and killing them leaves it sound") {
   for (const Index videos_before_kill : {1, 8, 20, 29}) {
     std::array<pid_t, 2> ranks{};
     for (pid_t& rank : ranks) {
-      if ((rank = ::fork()) != 0) continue;
+      rank = ::fork();
+      REQUIRE(rank >= 0);
+      if (rank != 0) continue;
       ::alarm(60);  // in case the parent fails first
       for (const Counted data(40, options);;)
         data.epoch({.seed = static_cast<std::uint64_t>(::getpid()), .windows = 4});

@@ -123,11 +123,9 @@ class BatchMaker {
 
   void read(const std::shared_ptr<const VideoSource>& video, const std::vector<Index>& frames, const Framing& framing,
             std::uint8_t* pixels) const {
-    std::vector<Index> distinct = frames;
-    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
     const PictureSize resized =
         naming(video->info().name, [&] { return resized_size(video->info().size, size_, preparation_); });
-    cache_->read(video, distinct, resized, [&](Index frame, PictureView picture) {
+    cache_->read(video, distinct_frames(frames), resized, [&](Index frame, PictureView picture) {
       for (auto [at, end] = std::equal_range(frames.begin(), frames.end(), frame); at != end; ++at) {
         crop_frame(picture, size_, framing, pixels + (at - frames.begin()) * size_.bytes());
       }

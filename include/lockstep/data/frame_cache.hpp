@@ -57,6 +57,9 @@ class FrameCache {
  private:
   using Bytes = std::vector<std::uint8_t>;
 
+  /// Raised by any change to decoding or resizing that alters a pixel, so that older blocks on disk go unused.
+  static constexpr Index revision = 1;
+
   struct Block {
     std::shared_ptr<const VideoSource> video;
     PictureSize size;
@@ -71,8 +74,8 @@ class FrameCache {
       return {video.get(), number, size.width, size.height};
     }
     std::string file_name() const {
-      return fmt::format("{}-{}x{}-{}", detail::Digest().add(video->info().version).hex(), size.width, size.height,
-                         number);
+      return fmt::format("{}-{}x{}-{}", detail::Digest().add(revision).add(video->info().version).hex(), size.width,
+                         size.height, number);
     }
   };
 
@@ -124,7 +127,7 @@ class FrameCache {
     used_ -= bytes;
   }
 
-  void keep(const Block& block, Bytes bytes) {
+  void keep(const Block& block, Bytes&& bytes) {
     const std::lock_guard lock(mutex_);
     if (!blocks_.try_emplace(block, std::move(bytes)).second) used_ -= block.bytes();  // another thread was quicker
   }

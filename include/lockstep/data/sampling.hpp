@@ -31,6 +31,13 @@ inline std::vector<Index> window_frames(const Timeline& timeline, const VideoOpt
   return frames;
 }
 
+/// Each frame once, in rising order, as `VideoSource::read` takes them.
+inline std::vector<Index> distinct_frames(std::vector<Index> frames) {
+  std::sort(frames.begin(), frames.end());
+  frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
+  return frames;
+}
+
 /// The position of one of `count` evenly spaced windows. A single window is in the middle.
 inline double even_position(Index window, Index count) {
   return count == 1 ? 0.5 : static_cast<double>(window) / static_cast<double>(count - 1);

@@ -21,7 +21,7 @@ struct Normalisation {
   bool per_frame = false;
 };
 
-/// The cache of resized frames. With no memory and no folder it is off.
+/// The cache of resized frames, which is made along with its `Videos`. With no memory and no folder it is off.
 struct CacheOptions {
   Index memory_bytes = Index{2} << 30;  ///< for each process
   std::filesystem::path folder;         ///< keeps frames on disk too, for other ranks and later runs

@@ -29,10 +29,11 @@ inline Index end_of_boxes(const LocalFile& file) {
 /// AVI: one RIFF chunk for each gigabyte or so. A file written to a pipe leaves the length open.
 inline Index end_of_riff(const LocalFile& file) {
   Index at = 0;
-  for (std::string head = file.peek(0); head.starts_with("RIFF"); head = file.peek(at += at % 2)) {
+  while (at < file.size()) {
+    const std::string head = file.peek(round_up(at, 2));
     const Index length = number_at(head, 4, 4, ByteOrder::little);
-    if (length == 0 || length == 0xffffffff) break;
-    if ((at += 8 + length) >= file.size()) break;
+    if (!head.starts_with("RIFF") || length == 0 || length == 0xffffffff) break;
+    at = round_up(at, 2) + 8 + length;
   }
   return at;
 }

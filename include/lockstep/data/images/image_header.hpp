@@ -35,9 +35,20 @@ inline Orientation exif_orientation(std::string_view tiff) {
   return {};
 }
 
+/// Each table is a byte of names, 16 counts and that many symbols. stb_image 2.27 overruns its arrays past 256.
+inline void check_huffman_tables(std::string_view body) {
+  for (Index at = 0; at != std::ssize(body);) {
+    Index symbols = 0;
+    for (Index i = 1; i <= 16; ++i) symbols += number_at(body, at + i, 1);
+    at += 17 + symbols;
+    if (symbols > 256 || at > std::ssize(body)) throw Error("the JPEG's Huffman tables are damaged");
+  }
+}
+
 /// Walks the markers. Segments are stepped over, since one may hold a thumbnail with an end marker of its own.
 inline ImageHeader jpeg_header(std::string_view bytes) {
-  constexpr Index first_frame = 0xc0, last_frame = 0xc2, first_restart = 0xd0, end_of_image = 0xd9, exif = 0xe1;
+  constexpr Index first_frame = 0xc0, last_frame = 0xc2, huffman = 0xc4;
+  constexpr Index first_restart = 0xd0, end_of_image = 0xd9, exif = 0xe1;
   constexpr std::string_view exif_name{"Exif\0\0", 6};
   ImageHeader header;
   for (std::size_t at = bytes.find('\xff'); at != std::string_view::npos; at = bytes.find('\xff', at + 1)) {
@@ -51,6 +62,7 @@ inline ImageHeader jpeg_header(std::string_view bytes) {
     if (length + 2 > rest.size()) break;
     const std::string_view body = rest.substr(4, length - 2);
     if (marker <= last_frame) header.stored = PictureSize::checked(number_at(body, 3, 2), number_at(body, 1, 2));
+    if (marker == huffman) check_huffman_tables(body);
     if (marker == exif && body.starts_with(exif_name)) header.orientation = exif_orientation(body.substr(6));
     at += 1 + length;
   }
