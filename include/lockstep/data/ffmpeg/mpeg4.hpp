@@ -40,8 +40,8 @@ class Mpeg4Pictures {
   /// Nothing if the stream holds something that only a decoder can tell.
   std::optional<std::vector<ScannedPacket>> finish() {
     if (!understood_ || pictures_.size() > slots_.size() + 1) return std::nullopt;
-    pictures_.resize(
-        slots_.size());  // if the file ends before a placeholder, players have no slot for its last picture
+    // If the file ends before a placeholder, players have no slot for its last picture.
+    pictures_.resize(slots_.size());
     // A B picture is shown at once, and any other when the next such arrives.
     auto slot = slots_.begin();
     std::size_t held = 0;
