@@ -44,15 +44,14 @@ struct RandomBatch {
   Batch<int, Rows> labels;
 
   explicit RandomBatch(Index batch) : samples(batch), labels(batch) {
-    const Random values(1), classes(2), colours(3), contrasts(4);
-    // Each sample has its own colour and contrast. Samples of plain noise are so alike that a batch norm after a dense
-    // layer would magnify rounding.
-    for (Index sample = 0, i = 0; sample < batch; ++sample) {
-      for (; i < (sample + 1) * Sample::dims.size(); ++i) {
-        const Index channel = 3 * sample + i % 3;
-        samples[i] = static_cast<float>(
-            3 * ((values.uniform(i) - 0.5) * contrasts.uniform(channel) + colours.uniform(channel) - 0.5));
-      }
+    // As in real pictures, there is detail at every scale. Deep in a network, plain noise looks the same everywhere,
+    // and then rounding decides the max-pools.
+    const Random coarse(1), middle(2), fine(3), classes(4);
+    constexpr Index width = Sample::dims[Sample::dims.rank() - 2], height = Sample::dims[Sample::dims.rank() - 3];
+    for (Index i = 0; i < samples.size(); ++i) {
+      const Index x = i / 3 % width, y = i / (3 * width) % height, frame = i / (3 * width * height);
+      const auto cell = [&](Index size) { return ((frame / 2 * height + y / size) * width + x / size) * 3 + i % 3; };
+      samples[i] = static_cast<float>(3 * coarse.uniform(cell(24)) + 2 * middle.uniform(cell(6)) + fine.uniform(i) - 3);
     }
     for (Index i = 0; i < labels.size(); ++i)
       labels[i] = static_cast<int>(classes.below(i, Net::Output::dims.channels()));

@@ -34,4 +34,10 @@ if(LOCKSTEP_FFMPEG_FOUND AND TARGET lockstep::image)
   lockstep_library(video lockstep::image PkgConfig::LOCKSTEP_FFMPEG)
 endif()
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  lockstep_library(mpi lockstep::lockstep MPI::MPI_CXX)
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)

@@ -48,6 +48,14 @@ function(lockstep_add_cuda name source)
   endif()
 endfunction()
 
+# lockstep_use(NAME mpi LOCKSTEP_WITH_MPI) links an optional part, if it was found, and defines the macro.
+function(lockstep_use name part macro)
+  if(TARGET ${name} AND TARGET lockstep::${part})
+    target_link_libraries(${name} PRIVATE lockstep::${part})
+    target_compile_definitions(${name} PRIVATE ${macro})
+  endif()
+endfunction()
+
 # lockstep_program(NAME SOURCES file... [LINK target...]); left out if one of the targets was not found.
 function(lockstep_program name)
   cmake_parse_arguments(program "" "" "SOURCES;LINK" ${ARGN})

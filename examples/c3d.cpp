@@ -17,9 +17,8 @@ template <class Net>
 void train(const example::Flags& flags, bool small) {
   const bool original = flags.original();
   const auto out = flags.out_folder("c3d");
-  const Videos videos = example::open_data(flags, preparation(small, original), out);
-  fmt::print("{}\n", videos.summary());
-  std::fflush(stdout);
+  const Videos videos = example::open_data(flags, preparation(small, original));
+  example::say(videos.summary());
 
   Net net{{.classes = videos.class_count(),
            .seed = flags.seed,
@@ -28,15 +27,17 @@ void train(const example::Flags& flags, bool small) {
   auto trainer = flags.trainer(net, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
-  const FitResult result = trainer.fit(videos, {.epochs = flags.epochs.value_or(20),
-                                                .batch = flags.batch.value_or(original ? 32 : 16),
-                                                .out = out,
-                                                .max_steps = flags.max_steps,
-                                                .frames = original ? 10 : 16});
+  const FitResult result =
+      trainer.fit(videos, {.epochs = flags.epochs.value_or(20),
+                           .batch = flags.batch.value_or(original ? 32 * flags.all_replicas() : 16),
+                           .out = out,
+                           .max_steps = flags.max_steps,
+                           .frames = original ? 10 : 16});
   if (result.held_out.videos > 0) {
-    fmt::print("held-out accuracy {:.3f} on {} videos\n", result.held_out.accuracy, result.held_out.videos);
+    example::say(
+        fmt::format("held-out accuracy {:.3f} on {} videos", result.held_out.accuracy, result.held_out.videos));
   }
-  fmt::print("the model is in {}\n", out.string());
+  example::say("the model is in " + out.string());
 }
 
 int main(int argc, char** argv) try {

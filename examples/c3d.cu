@@ -4,6 +4,6 @@
 using namespace lockstep;
 
 template Trainer<models::C3dSmall<Dynamic, Dynamic>> example::gpu_trainer(models::C3dSmall<Dynamic, Dynamic>&,
-                                                                          const Adam&);
-template Trainer<models::C3d<Dynamic, 10>> example::gpu_trainer(models::C3d<Dynamic, 10>&, const Adam&);
-template Trainer<models::C3d<Dynamic>> example::gpu_trainer(models::C3d<Dynamic>&, const Adam&);
+                                                                          const Adam&, int);
+template Trainer<models::C3d<Dynamic, 10>> example::gpu_trainer(models::C3d<Dynamic, 10>&, const Adam&, int);
+template Trainer<models::C3d<Dynamic>> example::gpu_trainer(models::C3d<Dynamic>&, const Adam&, int);

@@ -3,12 +3,14 @@
 
 import argparse
 import importlib
+import itertools
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import av
 import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
@@ -24,15 +26,25 @@ def distance(ours: list[Tensor], theirs: list[Tensor]) -> float:
     return float((a - b).norm() / b.norm())
 
 
-def compare(program: str, name: str, work: Any, folder: Path) -> dict[str, float]:
+def real_samples(videos: list[Path], count: int, shape: tuple[int, ...]) -> Tensor:
+    """Deep in a network, noise looks the same everywhere, and then rounding decides the max-pools."""
+    samples = []
+    for k in range(count):
+        with av.open(videos[k * 37 % len(videos)]) as video:
+            frames = itertools.islice(video.decode(video=0), 0, 2 * shape[1] if len(shape) == 4 else 1, 2)
+            pixels = [frame.to_ndarray(width=shape[-1], height=shape[-2], format="rgb24") for frame in frames]
+        samples.append(torch.stack([torch.from_numpy(frame) for frame in pixels]).movedim(-1, 0).reshape(shape))
+    return (torch.stack(samples) / 255 - 0.45) / 0.225
+
+
+def compare(program: str, name: str, work: Any, videos: list[Path], folder: Path) -> dict[str, float]:
     torch.manual_seed(0)
     net: nn.Module = work.build()
     for module in net.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0.0
     batch, rows = max(work.cpu_batch, 8), work.rows_per_sample
-    each = (batch * rows, 3) + (1,) * (len(work.sample) - 1)
-    samples = torch.randn(batch * rows, *work.sample) * torch.rand(each) + torch.randn(each)  # colour, contrast
+    samples = real_samples(videos, batch * rows, work.sample)
     with torch.no_grad():
         for parameter in net.parameters():
             if parameter.requires_grad and parameter.std() == 0:  # norms and peepholes
@@ -69,16 +81,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("one_step", help="the built bench/one_step")
     parser.add_argument("reference", help="the folder with models.py")
+    parser.add_argument("videos", type=Path, help="a folder with AVI files, such as UCF101's")
     parser.add_argument("--models", nargs="+", help="default: all")
     args = parser.parse_args()
     sys.path.insert(0, args.reference)
     sys.dont_write_bytecode = True
 
+    videos = sorted(args.videos.rglob("*.avi"))
     failed = False
     workloads = importlib.import_module("models").WORKLOADS
     for name in args.models or workloads:
         with tempfile.TemporaryDirectory() as folder:
-            errors = compare(args.one_step, name, workloads[name], Path(folder))
+            errors = compare(args.one_step, name, workloads[name], videos, Path(folder))
         passed = all(errors[key] < limit for key, limit in LIMITS.items())
         failed |= not passed
         print(f"{name:<10}", *(f"{key} {error:.1e}" for key, error in errors.items()), "ok" if passed else "FAILED")

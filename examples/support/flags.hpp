@@ -2,13 +2,22 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 #include <optional>
 
 #include "gpu_trainer.hpp"
 #include "lockstep/lockstep.hpp"
+#ifdef LOCKSTEP_WITH_MPI
+#include "lockstep/mpi.hpp"
+#endif
 
 namespace example {
 using namespace lockstep;
+
+/// Prints a line, in the first process only.
+inline void say(const std::string& line) {
+  if (Launcher{}.rank == 0) std::cout << line << std::endl;
+}
 
 struct Flags {
   std::filesystem::path data, out;
@@ -16,7 +25,7 @@ struct Flags {
   std::optional<double> learning_rate;
   Index max_steps = 0, limit = 0;
   std::uint64_t seed = 0;
-  int split = 1;
+  int split = 1, replicas = 1;
   std::string device = "cpu", recipe = "default";
 
   explicit Flags(CLI::App& app) {
@@ -25,9 +34,10 @@ struct Flags {
     app.add_option("--out", out, "A folder for model.safetensors and metrics.json; by default a new one in runs/");
     app.add_option("--epochs", epochs)->check(count);
     app.add_option("--max-steps", max_steps, "Stop after so many steps")->check(count);
-    app.add_option("--batch", batch)->check(count);
+    app.add_option("--batch", batch, "Over all replicas and processes")->check(count);
     app.add_option("--learning-rate", learning_rate);
     app.add_option("--seed", seed);
+    app.add_option("--replicas", replicas, "In each process")->check(CLI::Range(1, 1024));
     app.add_option("--device", device)->check(CLI::IsMember({"cpu", "cuda"}));
     app.add_option("--split", split, "Which of the data set's official splits");
     app.add_option("--limit", limit, "Use at most so many samples of each set")->check(count);
@@ -35,6 +45,7 @@ struct Flags {
         ->check(CLI::IsMember({"default", "original"}));
   }
 
+  Index all_replicas() const { return Index{replicas} * Launcher{}.ranks; }
   bool original() const { return recipe == "original"; }
 
   std::filesystem::path out_folder(std::string_view name) const {
@@ -45,9 +56,17 @@ struct Flags {
 
   template <class Net>
   Trainer<Net> trainer(Net& net, const Adam& optimizer) const {
-    if (device == "cpu") return {net, SoftmaxCrossEntropy{}, optimizer};
+    const SoftmaxCrossEntropy loss;
+    if (device == "cpu") {
+      if (all_replicas() == 1) return {net, loss, optimizer};
+#ifdef LOCKSTEP_WITH_MPI
+      if (Launcher{}.ranks > 1)
+        return Parallel<MPIAllReduce, Dynamic>::wrap(net, loss, optimizer, {.replicas = replicas});
+#endif
+      return Parallel<ThreadAllReduce, Dynamic>::wrap(net, loss, optimizer, {.replicas = replicas});
+    }
 #ifdef LOCKSTEP_WITH_CUDA
-    return gpu_trainer(net, optimizer);
+    return gpu_trainer(net, optimizer, replicas);
 #else
     throw Error("this program was built without CUDA");
 #endif

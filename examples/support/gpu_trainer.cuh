@@ -5,6 +5,8 @@
 #include "lockstep/cuda.cuh"
 
 template <class Net>
-lockstep::Trainer<Net> example::gpu_trainer(Net& net, const lockstep::Adam& optimizer) {
-  return {net, lockstep::SoftmaxCrossEntropy{}, optimizer, lockstep::CudaDevice{0}};
+lockstep::Trainer<Net> example::gpu_trainer(Net& net, const lockstep::Adam& optimizer, int replicas) {
+  using namespace lockstep;
+  if (replicas == 1 && Launcher{}.ranks == 1) return {net, SoftmaxCrossEntropy{}, optimizer, CudaDevice{0}};
+  return Parallel<NCCLAllReduce, Dynamic>::wrap(net, SoftmaxCrossEntropy{}, optimizer, {.replicas = replicas});
 }

@@ -6,6 +6,6 @@
 namespace example {
 
 template <class Net>
-lockstep::Trainer<Net> gpu_trainer(Net& net, const lockstep::Adam& optimizer);
+lockstep::Trainer<Net> gpu_trainer(Net& net, const lockstep::Adam& optimizer, int replicas);
 
 }  // namespace example

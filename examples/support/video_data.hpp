@@ -10,15 +10,22 @@
 
 namespace example {
 
-/// Without DATA, videos are generated inside the run's folder.
-inline Videos open_data(const Flags& flags, VideoOptions options, [[maybe_unused]] const std::filesystem::path& out) {
+inline Videos open_data(const Flags& flags, VideoOptions options) {
   options.split = flags.split;
   options.limit = flags.limit;
 #ifdef LOCKSTEP_WITH_FFMPEG
   av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
   if (!flags.data.empty()) return open_videos(flags.data, options);
-  if (!exists(out / "videos")) write_motion_videos(out / "videos");
-  return open_videos(out / "videos", options);
+  static const struct Generated {  // for this process alone, until it ends
+    std::filesystem::path folder =
+        std::filesystem::temp_directory_path() / fmt::format("lockstep-{:x}", std::random_device{}());
+    ~Generated() {
+      std::error_code ignored;
+      remove_all(folder, ignored);
+    }
+  } generated;
+  write_motion_videos(generated.folder);
+  return open_videos(generated.folder, options);
 #else
   if (flags.data.empty()) throw Error("this program was built without FFmpeg: give it folders of frames as DATA");
   return open_frame_folders(flags.data, options);

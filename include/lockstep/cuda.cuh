@@ -2,5 +2,7 @@
 #pragma once
 
 #include "lockstep/cuda/device.cuh"
+#include "lockstep/cuda/nccl_all_reduce.cuh"
 #include "lockstep/models/models.hpp"
+#include "lockstep/parallel/parallel.hpp"
 #include "lockstep/train/trainer.hpp"

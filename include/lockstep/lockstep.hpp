@@ -3,5 +3,7 @@
 
 #include "lockstep/cpu/device.hpp"
 #include "lockstep/models/models.hpp"
+#include "lockstep/parallel/parallel.hpp"
+#include "lockstep/parallel/thread_all_reduce.hpp"
 #include "lockstep/runtime/gradient_check.hpp"
 #include "lockstep/train/trainer.hpp"

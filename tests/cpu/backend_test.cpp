@@ -17,16 +17,28 @@ TEST_CASE("passes that split into many tasks agree with the reference") {
   test::Comparison<Net>(7).check(CpuDevice{.threads = 3}, ReferenceDevice{}, 1e-4);
 }
 
-TEST_CASE("batch norm keeps its accuracy when the mean dwarfs the deviation") {
-  const Network<Input<500, 2>, BatchNorm> net;
-  std::vector<float> values = test::normal_values(8000, Random(1));
-  for (float& value : values) value += 3000;
+static double batch_norm_error(const std::vector<float>& values) {
+  using Net = Network<Input<1>, BatchNorm>;
+  const Net net;
   Inputs inputs;
-  inputs.add(values.data(), {8, 500, 2});
+  inputs.add(values.data(), {std::ssize(values), 1});
   const auto output = [&]<class Device>(Device device) {
     using B = typename Device::Backend;
-    Executor<B> executor(device, net.model(), KernelMakers<B>::template of<decltype(net)::Root>());
+    Executor<B> executor(device, net.model(), KernelMakers<B>::template of<Net::Root>());
     return differentiate(executor, inputs, {}).output;
   };
-  CHECK(test::relative_error(output(CpuDevice{}), output(ReferenceDevice{})) < 1e-4);
+  return test::relative_error(output(CpuDevice{}), output(ReferenceDevice{}));
+}
+
+TEST_CASE("batch norm keeps its accuracy when the mean dwarfs the deviation") {
+  std::vector<float> values = test::normal_values(4000, Random(1));
+  for (float& value : values) value += 1000;
+  CHECK(batch_norm_error(values) < 1e-4);
+}
+
+TEST_CASE("batch norm keeps its accuracy over millions of values, most of them equal") {
+  std::vector<float> values = test::normal_values(4'000'000, Random(1));
+  for (float& value : values) value = std::max(value - 1, 0.0F);
+  values[0] = 0.3F;
+  CHECK(batch_norm_error(values) < 1e-6);
 }

@@ -5,3 +5,8 @@ if(TARGET cuda_emulated_test)
   # The grids read and write 16-bit elements through wider types, as CUDA allows.
   target_compile_options(cuda_emulated_test PRIVATE -fno-strict-aliasing)
 endif()
+
+if(TARGET gpu_test)
+  target_compile_options(gpu_test PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>) # for the host's half only
+  add_custom_target(gpu_programs DEPENDS gpu_test train_step c3d) # what scripts/gpu-check runs
+endif()

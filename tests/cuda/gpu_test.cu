@@ -1,5 +1,7 @@
 #include "cuda/gpu_cases.hpp"
+#include "cuda/model_runs.hpp"
 #include "lockstep/cuda.cuh"
+#include "parallel/parallel_cases.hpp"
 
 using namespace lockstep;
 
@@ -47,8 +49,26 @@ TEST_CASE("a batch in the GPU's memory gives what the same batch on the host giv
   CHECK(test::values_of(here) == test::values_of(there));
 }
 
+// scripts/gpu-check runs these alone and under mpirun.
+TEST_SUITE("nccl") {
+  TEST_CASE("replicas on this process's GPUs") {
+    const int replicas = Launcher{}.ranks > 1 ? 1 : std::min(cuda::device_count(), 8);
+    test::check_parallel<NCCLAllReduceWith<Float32>>(replicas, CudaDeviceWith<Float32>{});
+  }
+
+  TEST_CASE("asking for more GPUs than exist names both numbers") {
+    test::SmallNet net;
+    const std::string counts = fmt::format("GPUs are asked for, but this machine has {}", cuda::device_count());
+    CHECK_THROWS_WITH_AS((Parallel<NCCLAllReduce, 99>::wrap(net, SoftmaxCrossEntropy{}, SGD{})),
+                         doctest::Contains(counts.c_str()), Error);
+  }
+}
+
+TEST_CASE("fault" * doctest::test_suite("faults") * doctest::skip()) {
+  test::suffer<NCCLAllReduce>(std::getenv("LOCKSTEP_FAULT"));
+}
+
 // The nvcc half of models_test.cpp.
-#include "cuda/model_runs.hpp"
 
 test::ModelRun test::run_on_gpu(const std::string& model, Index batch, bool float32, bool deterministic) {
   return float32 ? run_model(model, batch, CudaDeviceWith<Float32>{.deterministic = deterministic})

@@ -8,7 +8,7 @@ namespace lockstep::test {
 
 struct ModelRun {
   std::vector<float> losses;
-  std::vector<float> first_change;  ///< of all parameters: the gradient times the rate
+  std::vector<float> gradient;
   std::vector<float> values;
 };
 
@@ -19,13 +19,16 @@ ModelRun run_model(const std::string& model, Index batch, const auto& device) {
       for (const char* name : {"30.bias", "33.bias"}) net.set_variable(name, std::vector<float>(4096, 1));
     }
     const bench::RandomBatch<Net> data(batch);
-    Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{.learning_rate = 1e-4}, device};
-    ModelRun run{.first_change = values_of(net)};
-    run.first_change.resize(static_cast<std::size_t>(net.model().weights->layout().trained));
-    for (int step = 0; step < 4; ++step) {
-      run.losses.push_back(trainer.step(data.samples, data.labels));
-      if (step == 0) std::ranges::transform(run.first_change, values_of(net), run.first_change.begin(), std::minus{});
-    }
+    Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{.learning_rate = 1}, device};
+    const std::vector<float> first = values_of(net);
+    trainer.step(data.samples, data.labels);
+    ModelRun run{.gradient = values_of(net)};
+    std::ranges::transform(first, run.gradient, run.gradient.begin(), std::minus{});
+    run.gradient.resize(static_cast<std::size_t>(net.model().weights->layout().trained));
+
+    std::ranges::copy(first, net.model().weights->write());
+    trainer.set_schedule([&](Index /*step*/) { return model == "c3d" ? 1e-6 : 1e-3; });  // C3D's gradients are huge
+    for (int step = 0; step < 3; ++step) run.losses.push_back(trainer.step(data.samples, data.labels));
     run.values = values_of(net);
     return run;
   });

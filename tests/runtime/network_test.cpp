@@ -75,7 +75,7 @@ TEST_CASE("dynamic extents are settled, and checked, at run time") {
   CHECK_THROWS_WITH_AS(net(Tensor<float, Dynamic, Dynamic, 2>(1, 2)),
                        "layer 0 cannot take 2x2: the window is larger than the padded input", Error);
   CHECK_THROWS_WITH_AS(net(Tensor<float, Dynamic, 5, Dynamic>(1, 3)), "the input must be ?x?x2, not 1x5x3", Error);
-  CHECK_THROWS_WITH_AS(net(Tensor<float, Dynamic, 5, 2>(0)), "input 0 is empty: it is 0x5x2", Error);
+  CHECK_THROWS_WITH_AS(net(Tensor<float, Dynamic, 5, 2>(0)), "the batch is empty", Error);
   CHECK_THROWS_WITH_AS(Flexible{}, doctest::Contains("give the number of classes"), Error);
 }
 

@@ -1,8 +1,7 @@
 // The CPU back end: float32, vectorised and threaded. Its results do not depend on the number of threads.
 #pragma once
 
-#include <sched.h>
-
+#include "lockstep/core/cores.hpp"
 #include "lockstep/cpu/convolution.hpp"
 #include "lockstep/cpu/reduce.hpp"
 #include "lockstep/runtime/block_kernel.hpp"
@@ -16,14 +15,6 @@ struct Device {
   using Backend = cpu::Backend;
   int threads = 0;  ///< 0 for all the cores that this process may use
 };
-
-inline int usable_cores() {
-#ifdef CPU_COUNT
-  cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
 
 class Backend : public HostBackend {
  public:

@@ -38,7 +38,7 @@ class Reduction {
     threads.run(runs_ * slabs, [&](Index task, int /*worker*/) {
       run_task(body, task / slabs, static_cast<int>(task % slabs) * slab, partials);
     });
-    if constexpr (requires { body.wants_sums(); }) {
+    if constexpr (ops::Summing<Body>) {
       if (!body.wants_sums()) return;
       threads.run(slabs, [&](Index task, int /*worker*/) {
         for (Index channel = task * slab; channel < std::min<Index>(channels_, (task + 1) * slab); ++channel) {
@@ -67,22 +67,38 @@ class Reduction {
     const Body body = shared;  // a copy, so that the compiler knows that no store changes it
     const int count = std::min(slab_registers, static_cast<int>(ceil_div(channels_ - first, Lanes::width)));
     Array<decltype(body.prepare(0)), slab_registers> constants;
-    Array<ops::Sums<typename Lanes::Value>, slab_registers> sums;
     for (int r = 0; r < count; ++r) constants[r] = body.prepare(first + r * Lanes::width);
+    Array<Array<double, slab_registers * Lanes::width>, 2> totals{};
+    Array<ops::Sums<typename Lanes::Value>, slab_registers> sums;
 
     const auto end = static_cast<int>(positions_ * (run + 1) / runs_);
-    for (auto position = static_cast<int>(positions_ * run / runs_); position < end; ++position) {
-      const auto place = body.locate(position);
-      for (int r = 0; r < count; ++r) {
-        auto own = sums[r];
-        body(constants[r], place, own);
-        if constexpr (requires { body.wants_sums(); }) sums[r] = own;
+    for (auto position = static_cast<int>(positions_ * run / runs_); position < end;) {
+      for (const int stop = position + std::min(int{ops::terms_per_float_sum}, end - position); position < stop;
+           ++position) {
+        const auto place = body.locate(position);
+        for (int r = 0; r < count; ++r) {
+          auto own = sums[r];
+          body(constants[r], place, own);
+          if constexpr (ops::Summing<Body>) sums[r] = own;
+        }
+      }
+      for (int r = 0; ops::Summing<Body> && r < count; ++r) {
+        add<Lanes>(&totals[0][r * Lanes::width], sums[r].first);
+        add<Lanes>(&totals[1][r * Lanes::width], sums[r].second);
+        sums[r] = {};
       }
     }
-    for (int r = 0, channel = first; r < count; ++r, channel += Lanes::width) {
-      Lanes::store(partials + 2 * run * channels_ + channel, sums[r].first, channels_ - channel);
-      Lanes::store(partials + (2 * run + 1) * channels_ + channel, sums[r].second, channels_ - channel);
+    for (int k = 0; ops::Summing<Body> && k < 2; ++k) {
+      const int own = std::min(count * Lanes::width, channels_ - first);
+      for (int c = 0; c < own; ++c) partials[(2 * run + k) * channels_ + first + c] = static_cast<float>(totals[k][c]);
     }
+  }
+
+  template <class Lanes>
+  static void add(double* totals, typename Lanes::Value value) {
+    Array<float, Lanes::width> lanes;
+    Lanes::store(lanes.data(), value);
+    for (int k = 0; k < Lanes::width; ++k) totals[k] += lanes[k];
   }
 
   int positions_, channels_, runs_;

@@ -69,8 +69,7 @@ struct ReduceLayout {
   constexpr int rows() const { return block_threads / columns; }
 };
 
-template <class Body>
-concept Summing = requires(Body body) { body.wants_sums(); };
+using ops::Summing;
 
 /// Phase 0 does the work, phases 1 and 2 add up the block's sums, and with one run phase 3 finishes the channels.
 template <class Body>
@@ -123,18 +122,16 @@ struct ReduceGrid {
 
   constexpr void work(int run, int first_channel, int thread, Shared& shared) const {
     const int channel = first_channel + thread % layout.columns * width, stride = layout.runs * layout.rows();
-    ops::Sums<typename Lanes::Value> totals;
-    if (channel < layout.channels) {
-      const auto constants = body.prepare(channel);
-      for (Index position = run * layout.rows() + thread / layout.columns; position < layout.positions;
-           position += stride) {
-        body(constants, body.locate(static_cast<int>(position)), totals);
-      }
-    }
-    if constexpr (Summing<Body>) {
-      for (int k = 0; k < width; ++k) {
-        shared[at(k, thread)] = lane(totals.first, k);
-        shared[at(width + k, thread)] = lane(totals.second, k);
+    for (int line = 0; Summing<Body> && line < 2 * width; ++line) shared[at(line, thread)] = 0;
+    if (channel >= layout.channels) return;
+    const auto constants = body.prepare(channel);
+    for (Index position = run * layout.rows() + thread / layout.columns; position < layout.positions;) {
+      ops::Sums<typename Lanes::Value> own;
+      const Index stop = std::min<Index>(position + Index{ops::terms_per_float_sum} * stride, layout.positions);
+      for (; position < stop; position += stride) body(constants, body.locate(static_cast<int>(position)), own);
+      for (int k = 0; Summing<Body> && k < width; ++k) {
+        shared[at(k, thread)] += lane(own.first, k);
+        shared[at(width + k, thread)] += lane(own.second, k);
       }
     }
   }

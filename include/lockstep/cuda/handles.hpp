@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <utility>
 
 #include "lockstep/core/error.hpp"
 
@@ -47,23 +48,37 @@ inline void await(cudaStream_t stream, const Event& event) {
   check(cudaStreamWaitEvent(stream, event.get()), "order two streams");
 }
 
-/// Records, without running it, what `work` issues on `stream` and on streams that wait for it.
-Graph capture(cudaStream_t stream, auto work) {
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
-  cudaGraph_t nodes = nullptr;
-  try {
-    work();
-  } catch (...) {
-    if (cudaStreamEndCapture(stream, &nodes) == cudaSuccess) cudaGraphDestroy(nodes);
-    cudaGetLastError();
-    throw;
+/// Records, without running it, what is issued on a stream, and on streams that wait for it, until `end`.
+class Capture {
+ public:
+  explicit Capture(cudaStream_t stream) : stream_(stream) {
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a capture");
   }
-  check(cudaStreamEndCapture(stream, &nodes), "end a capture");
-  const Owned<cudaGraph_t, cudaGraphDestroy> owner(nodes);
-  cudaGraphExec_t graph = nullptr;
-  check(cudaGraphInstantiate(&graph, nodes, cudaGraphInstantiateFlagUseNodePriority), "instantiate a graph");
-  return Graph(graph);
-}
+  ~Capture() {
+    if (!stream_) return;
+    cudaGraph_t nodes = nullptr;
+    if (cudaStreamEndCapture(stream_, &nodes) == cudaSuccess) cudaGraphDestroy(nodes);
+    cudaGetLastError();
+  }
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+
+  /// Null if nothing was issued.
+  Graph end() {
+    cudaGraph_t nodes = nullptr;
+    check(cudaStreamEndCapture(std::exchange(stream_, nullptr), &nodes), "end a capture");
+    const Owned<cudaGraph_t, cudaGraphDestroy> owner(nodes);
+    std::size_t count = 0;
+    check(cudaGraphGetNodes(nodes, nullptr, &count), "count a graph's nodes");
+    cudaGraphExec_t graph = nullptr;
+    if (count > 0)
+      check(cudaGraphInstantiate(&graph, nodes, cudaGraphInstantiateFlagUseNodePriority), "instantiate a graph");
+    return Graph(graph);
+  }
+
+ private:
+  cudaStream_t stream_;
+};
 
 /// Selects a device for this thread, and later puts the caller's choice back.
 class UseDevice {

@@ -1,8 +1,11 @@
 // One GPU's memory and order of work. `HostBackend` documents the members.
 #pragma once
 
+#include <chrono>
 #include <cstring>
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "lockstep/core/buffer.hpp"
 #include "lockstep/cuda/handles.hpp"
@@ -58,8 +61,9 @@ class Streams {
 
   void copy(void* to, const void* from, Index bytes) {
     const UseDevice use(index_);
+    finish(main_);  // a copy to ordinary memory would wait without the watch
     check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, main_.get()), "copy");
-    check(cudaStreamSynchronize(main_.get()), "finish its work");
+    finish(main_);
   }
 
   static bool host_can_read(const void* data) { return attributes(data).type != cudaMemoryTypeDevice; }
@@ -75,6 +79,7 @@ class Streams {
     }
     Staged& staged = staged_[{slot, item}];
     if (staged.device.bytes() < bytes) {
+      if (staged.device.data()) finish(main_);
       staged = {};
       staged = {allocate_shared(bytes), allocate_on(uploads_.get(), bytes)};
     }
@@ -91,14 +96,22 @@ class Streams {
     record(marks_[slot], main_.get());
     if (std::exchange(borrows_, false)) await(cudaStreamLegacy, marks_[slot]);
   }
-  void wait(int slot) const { check(cudaEventSynchronize(marks_[slot].get()), "finish a step"); }
+  void wait(int slot) const { wait_for(marks_[slot].get(), cudaEventQuery, cudaEventSynchronize); }
   void drain() const noexcept {
-    for (const Stream* stream : {&uploads_, &side_, &main_}) cudaStreamSynchronize(stream->get());
+    try {
+      for (const Stream* stream : {&main_, &side_, &uploads_}) finish(*stream);
+    } catch (const std::exception&) {
+      return;  // the next call that needs the device meets the same failure
+    }
   }
 
   struct Recording {
+    struct Segment {
+      Graph graph;
+      std::function<void()> then;
+    };
     bool has_run = false;
-    Graph graph{};
+    std::vector<Segment> segments{};
   };
 
   /// The first run is direct, since it chooses engines and loads kernels. The second is recorded.
@@ -109,16 +122,37 @@ class Streams {
       recording.has_run = true;
       return;
     }
-    if (!recording.graph) recording.graph = capture(main_.get(), work);
-    check(cudaGraphLaunch(recording.graph.get(), main_.get()), "launch a step");
+    if (recording.segments.empty()) {
+      const auto stop = on_leaving([this] { capture_.reset(), segments_.clear(); });
+      capture_.emplace(main_.get());
+      work();
+      end_segment({});
+      recording.segments = std::move(segments_);
+    }
+    for (const auto& [graph, then] : recording.segments) {
+      if (graph) check(cudaGraphLaunch(graph.get(), main_.get()), "launch a step");
+      if (then) then();
+    }
   }
+
+  /// Calls `action` here in every replay, outside any graph: captured collectives can deadlock threads that share a
+  /// process.
+  void between_graphs(std::function<void()> action) {
+    const UseDevice use(index_);
+    join();
+    if (!capture_) return action();
+    end_segment(std::move(action));
+    capture_.emplace(main_.get());
+  }
+
+  /// While the host waits for the GPU, it calls this with the time waited. It may throw.
+  std::function<void(std::chrono::duration<double>)> watch;
 
   /// Issues `work` on a second stream. It is done before the backward pass has advanced `lag + 1` times.
   void beside(auto work) {
     const UseDevice use(index_);
     order(main_.get(), side_.get());
-    const std::unique_ptr<Streams, void (*)(Streams*)> restore(
-        this, [](Streams* self) { self->current_ = self->main_.get(); });
+    const auto restore = on_leaving([this] { current_ = main_.get(); });
     current_ = side_.get();
     work();
     record(side_work_[turn_].done, side_.get());
@@ -141,6 +175,31 @@ class Streams {
     Event done;
     bool pending = false;
   };
+
+  template <class Action>
+  struct Leaving {
+    Action action;
+    ~Leaving() { action(); }
+  };
+  template <class Action>
+  static Leaving<Action> on_leaving(Action action) {
+    return {action};
+  }
+
+  void end_segment(std::function<void()> then) {
+    if (capture_) segments_.push_back({capture_->end(), std::move(then)});
+  }
+
+  template <class Handle>
+  void wait_for(Handle handle, cudaError_t (*query)(Handle), cudaError_t (*synchronise)(Handle)) const {
+    const auto start = std::chrono::steady_clock::now();
+    if (watch) {
+      do watch(std::chrono::steady_clock::now() - start);
+      while (query(handle) == cudaErrorNotReady);
+    }
+    check(synchronise(handle), "finish its work");
+  }
+  void finish(const Stream& stream) const { wait_for(stream.get(), cudaStreamQuery, cudaStreamSynchronize); }
 
   static cudaPointerAttributes attributes(const void* data) {
     cudaPointerAttributes result{};
@@ -170,6 +229,8 @@ class Streams {
   Event handover_;
   Array<Event, 2> marks_;
   Array<SideWork, lag + 1> side_work_;
+  std::optional<Capture> capture_;
+  std::vector<Recording::Segment> segments_;  // of the recording under way
   int turn_ = 0;
   bool borrows_ = false;  // whether this run reads the caller's device memory
   std::map<std::pair<int, int>, Staged> staged_;

@@ -52,9 +52,9 @@ class Tuner {
   /// Times a graph, as the step will be one: launching from the host would drown a short kernel.
   static float milliseconds(cudaStream_t stream, auto run, float to_beat) {
     constexpr int runs = 2, trials = 4;
-    const Graph graph = capture(stream, [&] {
-      for (int k = 0; k < runs; ++k) run();
-    });
+    Capture capture(stream);
+    for (int k = 0; k < runs; ++k) run();
+    const Graph graph = capture.end();
     const Event begin = make_event(cudaEventDefault), end = make_event(cudaEventDefault);
     check(cudaGraphUpload(graph.get(), stream), "upload a graph");
     float best = std::numeric_limits<float>::infinity();

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "lockstep/core/bfloat16.hpp"
 #include "lockstep/core/buffer.hpp"
 #include "lockstep/io/atomic_file.hpp"
 
@@ -102,9 +103,7 @@ class Reader {
     if (entry.type == "F64") return read_as<double>(tensor, std::identity{});
     if (entry.type == "I64") return read_as<std::int64_t>(tensor, std::identity{});
     if (entry.type == "F16") return read_as<std::uint16_t>(tensor, from_half);
-    if (entry.type == "BF16") {
-      return read_as<std::uint16_t>(tensor, [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16); });
-    }
+    if (entry.type == "BF16") return read_as<std::uint16_t>(tensor, from_bfloat16);
     throw Error("{}: tensor {} has the type {}, which lockstep does not read", name_, tensor, entry.type);
   }
 

@@ -24,6 +24,7 @@ struct EpilogueArguments {
   BatchNorm norm{};
   PoolTaps taps{};
   double count = 0;  ///< values of each channel, if the norm uses the batch's statistics; else 0
+  double count_per_sample = 0;
 
   const Stored* raw = nullptr;
   Stored* raw_gradient = nullptr;
@@ -38,7 +39,26 @@ struct EpilogueArguments {
   Array<float*, max_variables> norm_gradients{};
   // For each channel. Through the statistics, u's gradient gains (u - mean) * slope + offset.
   float *mean = nullptr, *variance = nullptr, *slope = nullptr, *offset = nullptr;
+  double* shared = nullptr;  ///< two numbers for each channel, to add up over replicas, if the norm is synchronised
   const StepState* step = nullptr;
+
+  /// The values of each channel that the statistics cover.
+  constexpr double whole_count() const {
+    return shared ? count_per_sample * static_cast<double>(step->whole_batch) : count;
+  }
+
+  constexpr void set_statistics(int channel, double new_mean, double new_variance) const {
+    mean[channel] = static_cast<float>(new_mean);
+    variance[channel] = static_cast<float>(new_variance < 0 ? 0 : new_variance);
+  }
+
+  /// Takes the sums of v's gradient g, and of g (u - mean).
+  constexpr void set_feedback(int channel, double gradients, double products) const {
+    const double inverse = norm.inverse_deviation(variance[channel]);
+    const double scale = step->share > 0 ? norm_variables[BatchNorm::scale][channel] * inverse / whole_count() : 0;
+    slope[channel] = static_cast<float>(-scale * inverse * inverse * products);
+    offset[channel] = static_cast<float>(-scale * gradients);
+  }
 };
 
 /// `Whole` promises that the channels fill their registers.

@@ -38,8 +38,10 @@ struct Measure : E {
   constexpr void finish(int channel, double deviations, double squares) const {
     const float pivot = this->before(static_cast<float>(this->raw[channel]) + (this->bias ? this->bias[channel] : 0));
     const double shift = deviations / this->count, variance = squares / this->count - shift * shift;
-    this->mean[channel] = static_cast<float>(pivot + shift);
-    this->variance[channel] = static_cast<float>(variance < 0 ? 0 : variance);
+    const double mean = pivot + shift;
+    if (!this->shared) return this->set_statistics(channel, mean, variance);
+    this->shared[2 * channel] = this->step->share * mean;
+    this->shared[2 * channel + 1] = this->step->share * (variance + mean * mean);
   }
 
  protected:
@@ -98,20 +100,31 @@ struct NormGradient : E {
     const auto set = [&](int which, double value) {
       if (this->norm_gradients[which]) this->norm_gradients[which][channel] = static_cast<float>(value);
     };
-    const double count = this->count, share = count > 0 ? this->step->share : 0;
+    const double count = this->whole_count(), share = count > 0 ? this->step->share : 0;
     const double mean = count > 0 ? this->mean[channel] : 0;
     const double variance = count > 0 ? this->variance[channel] : variable(BatchNorm::running_variance);
-    const double inverse = this->norm.inverse_deviation(variance), scale = variable(BatchNorm::scale) * inverse;
-    set(BatchNorm::scale, products * inverse);
+    set(BatchNorm::scale, products * this->norm.inverse_deviation(variance));
     set(BatchNorm::shift, gradients);
     set(BatchNorm::running_mean, share * this->norm.mean_change(variable(BatchNorm::running_mean), mean));
     set(BatchNorm::running_variance,
         share * this->norm.variance_change(variable(BatchNorm::running_variance), variance, count));
     if (channel == 0) set(BatchNorm::batches, share);
     if (count == 0) return;
-    this->slope[channel] = static_cast<float>(-scale * inverse * inverse * products / count);
-    this->offset[channel] = static_cast<float>(-scale * gradients / count);
     if (this->bias_gradient && this->before.is_identity()) this->bias_gradient[channel] = 0;
+    if (!this->shared) return this->set_feedback(channel, gradients, products);
+    this->shared[2 * channel] = gradients;
+    this->shared[2 * channel + 1] = products;
+  }
+};
+
+/// Ends `Measure` or `NormGradient` for one channel, once the replicas have added up what they share.
+template <class Stored>
+struct AdoptShared : EpilogueArguments<Stored> {
+  bool forward;
+  constexpr void operator()(Index i) const {
+    const double first = this->shared[2 * i], second = this->shared[2 * i + 1];
+    const auto channel = static_cast<int>(i);
+    forward ? this->set_statistics(channel, first, second - first * first) : this->set_feedback(channel, first, second);
   }
 };
 

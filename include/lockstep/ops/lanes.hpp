@@ -52,4 +52,11 @@ struct Sums {
   Value second = Value(0.0F);
 };
 
+/// After so many positions a `reduce` moves its sums into a second total. Adding one value over and over, as after a
+/// ReLU, rounds the same way each time, so a float's error would grow with the count and not with its root.
+inline constexpr int terms_per_float_sum = 16;
+
+template <class Body>
+concept Summing = requires(Body body) { body.wants_sums(); };
+
 }  // namespace lockstep::ops

@@ -60,9 +60,12 @@ struct InputSource {
 struct StepState {
   Array<InputSource, max_inputs> inputs{};
   const void* targets = nullptr;
-  Random random{};         ///< keyed by seed and step
-  Index first_sample = 0;  ///< of this replica, in the whole batch
-  double share = 1;        ///< this replica's part of the whole batch
+  Random random{};           ///< keyed by seed and step
+  Index first_sample = 0;    ///< of this replica, in the whole batch
+  Index whole_batch = 0;     ///< samples over all replicas
+  Index period_samples = 0;  ///< and over all steps since the last update
+  double metric_share = 1;   ///< this replica's part of the whole batch; 0 if its one sample is a stand-in
+  double share = 1;          ///< what its gradients count for: the same, unless replicas update on their own
   double learning_rate = 0;
   void* report = nullptr;  ///< where the host reads the step's outcome
 };

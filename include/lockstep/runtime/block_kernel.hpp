@@ -27,7 +27,10 @@ class BlockKernel final : public Kernel<B> {
     if (block_.pool) a_.taps = ops::PoolTaps(block_.pool->as<ops::MaxPool>()->window);
     if (block_.norm) {
       a_.norm = *block_.norm->as<ops::BatchNorm>();
-      if (ops::BatchNorm::uses_batch(site.training && !block_.norm->frozen, positions_)) a_.count = positions_;
+      const bool trains = site.training && !block_.norm->frozen;
+      if (trains && site.shares_norms) shared_ = saved_.take(bytes_of<double>(Index{2} * a_.channels));
+      if (shared_ != absent || ops::BatchNorm::uses_batch(trains, positions_)) a_.count = positions_;
+      a_.count_per_sample = a_.count / static_cast<double>(site.batch);
     }
 
     const auto rows_of = [&](int positions) { return saved_.take(bytes_of<Stored>(Index{positions} * a_.pitch)); };
@@ -47,19 +50,17 @@ class BlockKernel final : public Kernel<B> {
   void forward(const Addresses<B>& at) override {
     bind(at);
     if (convolution_) convolution_->forward(convolution_addresses(at));
-    if (a_.count > 0 && block_.pool && a_.taps.tiles()) {
-      run<ops::MeasureAndPick>(outputs_, at);
-      run<ops::Activate>(outputs_, at);
-      return;
-    }
-    if (a_.count > 0) run<ops::Measure>(positions_, at);
-    block_.pool ? run<ops::PickAndActivate>(outputs_, at) : run<ops::Activate>(outputs_, at);
+    const bool picks_first = a_.count > 0 && block_.pool && a_.taps.tiles();
+    if (a_.count > 0) picks_first ? run<ops::MeasureAndPick>(outputs_, at) : run<ops::Measure>(positions_, at);
+    share(at, /*forward=*/true);
+    block_.pool && !picks_first ? run<ops::PickAndActivate>(outputs_, at) : run<ops::Activate>(outputs_, at);
   }
 
   void backward(const Addresses<B>& at) override {
     bind(at);
     if (block_.norm && !block_.norm->frozen) run<ops::NormGradient>(outputs_, at);
     if (!a_.raw_gradient) return;
+    share(at, /*forward=*/false);
     if (!block_.pool) {
       run<ops::UnpooledGradient>(positions_, at);
     } else {
@@ -81,6 +82,7 @@ class BlockKernel final : public Kernel<B> {
     a_.raw_gradient = convolution_ ? saved(raw_) : at.input_gradients[0];
     a_.picked = saved(picked_);
     a_.winners = saved(winners_);
+    a_.shared = shared_ == absent ? nullptr : as<double>(at.saved, shared_);
     a_.output = at.output;
     a_.output_gradient = at.output_gradient;
     a_.step = at.state;
@@ -103,6 +105,12 @@ class BlockKernel final : public Kernel<B> {
             at.input_gradients[0], at.gradient(weight), at.saved + convolution_saved_,     at.scratch};
   }
 
+  void share(const Addresses<B>& at, bool forward) {
+    if (!a_.shared) return;
+    at.exchange->sum({a_.shared, Index{2} * a_.channels, Message::Type::float64});
+    backend_.for_each(a_.channels, ops::AdoptShared<Stored>{a_, forward});
+  }
+
   template <template <class> class Pass>
   void run(int positions, const Addresses<B>& at) {
     const auto reduce = [&]<class Body>(Body body) {
@@ -120,7 +128,7 @@ class BlockKernel final : public Kernel<B> {
   ops::EpilogueArguments<Stored> a_{};
   int positions_ = 0, outputs_ = 0;  // before and after the pool
   Partition saved_;
-  Index convolution_saved_ = 0, raw_ = absent, picked_ = absent, winners_ = absent;
+  Index convolution_saved_ = 0, raw_ = absent, picked_ = absent, winners_ = absent, shared_ = absent;
   Array<Index, 4> tables_{};
 };
 

@@ -42,6 +42,7 @@ class Executor final : public Predictions {
       programs_.splice(programs_.begin(), programs_, found);
       return programs_.front();
     }
+    if (key.batch < 1) throw Error("the batch is empty");
     std::list<Program<B>> fresh;
     const Index needed = bytes_with(fresh.emplace_back(backend, makers_, build(key), key), extra);
     const Index room = backend.capacity(held + weights.allocated_bytes() + arena_.bytes());
@@ -56,7 +57,7 @@ class Executor final : public Predictions {
 
   /// Makes the arena, the variables and the inputs ready for a run of `program` whose end will mark `slot`.
   void prepare(Program<B>& program, const Inputs& inputs, ops::StepState state, int slot,
-               typename B::Real* gradients = nullptr) {
+               typename B::Real* gradients = nullptr, Exchange* exchange = nullptr) {
     if (program.arena_bytes() > arena_.bytes()) {
       backend.drain();
       arena_ = {};
@@ -67,7 +68,8 @@ class Executor final : public Predictions {
     program.bind(arena_.data(), {.values = weights.values(),
                                  .rounded_values = weights.rounded(),
                                  .gradients = gradients,
-                                 .state = this->state()});
+                                 .state = this->state(),
+                                 .exchange = exchange});
     for (int k = 0; k < inputs.count; ++k) {
       ops::InputSource& source = state.inputs[k] = inputs.sources[k];
       const Index size = inputs.batch * inputs.shapes[k].size();
@@ -81,6 +83,12 @@ class Executor final : public Predictions {
 
   ops::StepState* state() const { return state_.data<ops::StepState>(); }
 
+  /// The output's extents for one sample of these extents.
+  const Dims& sample_output(const Array<Dims, ops::max_inputs>& shapes) {
+    if (shapes != last_shapes_) last_output_ = build({.shapes = shapes}).output.sample_shape(), last_shapes_ = shapes;
+    return last_output_;
+  }
+
   Dims output_dims(const Inputs& inputs, std::string_view layer) override {
     return program({inputs.batch, inputs.shapes, Mode::inference, layer}).output_dims();
   }
@@ -89,7 +97,7 @@ class Executor final : public Predictions {
     Program<B>& run = program({inputs.batch, inputs.shapes, Mode::inference, layer});
     backend.drain();  // every slot is free after this
     prepare(run, inputs, {}, 0);
-    backend.replay(run.recording, [&] {
+    backend.replay(run.recordings[0], [&] {
       run.forward();
       convert(backend, run.output(), run.head(), run.output_size());
     });
@@ -120,6 +128,8 @@ class Executor final : public Predictions {
   }
 
   KernelMakers<B> makers_;
+  Array<Dims, ops::max_inputs> last_shapes_{};
+  Dims last_output_;
   Buffer arena_, state_;
   std::list<Program<B>> programs_;  // the last used first
 };

@@ -15,7 +15,7 @@ struct Inputs {
 
   template <class T>
   void add(const T* data, const Dims& dims, std::span<const Affine> normalisation = {}) {
-    if (dims.size() == 0) throw Error("input {} is empty: it is {}", count, to_string(dims));
+    if (dims.without_front().size() == 0) throw Error("input {} is empty: it is {}", count, to_string(dims));
     if (count > 0 && dims[0] != batch) throw Error("input {} has {} samples but input 0 has {}", count, dims[0], batch);
     batch = dims[0];
     const Index per_sample = batch * dims.channels(), given = std::ssize(normalisation);
@@ -23,9 +23,23 @@ struct Inputs {
       throw Error("pixels of {} need an Affine for each channel of each sample or frame, not {}", to_string(dims),
                   given);
     }
-    const Index run = dims.size() / (given == 0 ? batch : given / dims.channels());
+    const Index run = given == 0 ? dims.without_front().size() : dims.size() / (given / dims.channels());
     shapes[count] = dims.without_front();
     sources[count++] = {data, std::same_as<T, std::uint8_t>, given == 0 ? nullptr : normalisation.data(), run};
+  }
+
+  /// `size` of the samples, from `first` on.
+  Inputs slice(Index first, Index size) const {
+    Inputs part = *this;
+    part.batch = size;
+    for (int k = 0; k < count; ++k) {
+      ops::InputSource& source = part.sources[k];
+      const Index skipped = first * shapes[k].size();
+      source.data =
+          static_cast<const std::byte*>(source.data) + (source.is_bytes ? skipped : skipped * Index{sizeof(float)});
+      if (source.normalisation) source.normalisation += skipped / source.run * shapes[k].channels();
+    }
+    return part;
   }
 };
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "lockstep/graph/plan.hpp"
+#include "lockstep/runtime/exchange.hpp"
 
 namespace lockstep {
 
@@ -30,6 +31,7 @@ struct Site {
   const graph::Step& step;
   Index batch;
   bool training;
+  bool shares_norms;        ///< batch norms take their statistics over all replicas
   bool input_has_gradient;  ///< of the first input
 
   Index rows() const { return batch * step.first->output.folded.size(); }
@@ -51,6 +53,7 @@ struct Addresses {
   const Activation* rounded_values = nullptr;  ///< the same variables in the activations' type
   Real* gradients = nullptr;
   const ops::StepState* state = nullptr;
+  Exchange* exchange = nullptr;
 
   const Real* value(const graph::Variable& variable) const { return values + variable.offset; }
   Real* gradient(const graph::Variable& variable) const {

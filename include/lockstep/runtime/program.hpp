@@ -18,6 +18,7 @@ struct ProgramKey {
   Array<Dims, ops::max_inputs> shapes{};
   Mode mode = Mode::inference;
   std::string_view output{};  ///< a layer's name, or empty for the network's output
+  bool shares_norms = false;
 
   bool operator==(const ProgramKey&) const = default;
 };
@@ -55,7 +56,7 @@ class Program {
     for (const graph::Step& step : steps_) {
       check_positions(*step.first);
       const bool has_gradient = !step.first->inputs.empty() && request.gradients.begin()[step.first->inputs[0].id];
-      kernels_.push_back(makers.make(backend, {graph_, step, key.batch, training, has_gradient}));
+      kernels_.push_back(makers.make(backend, {graph_, step, key.batch, training, key.shares_norms, has_gradient}));
       needs.push_back(kernels_.back()->needs());
     }
     plan_ = graph::Plan(steps_, needs, request);
@@ -68,7 +69,7 @@ class Program {
 
   /// Sets where the arena and the flat buffers lie. A recording of other addresses is forgotten.
   void bind(std::byte* arena, const Addresses<B>& flat) {
-    if (arena != arena_ || flat.gradients != flat_.gradients) recording = {};
+    if (arena != arena_ || flat.gradients != flat_.gradients) recordings = {};
     arena_ = arena;
     flat_ = flat;
   }
@@ -135,7 +136,8 @@ class Program {
   Addresses<B> flat_{};
 
  public:
-  typename B::Recording recording{};  ///< last, so that it ends before the kernels that it replays
+  /// For the two kinds of step that a trainer may take. Last, so that they end before the kernels that they replay.
+  Array<typename B::Recording, 2> recordings{};
 };
 
 }  // namespace lockstep

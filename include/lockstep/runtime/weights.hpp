@@ -22,7 +22,7 @@ class Weights {
  public:
   /// Draws the first values. `standard` replaces the initialiser of each weight that names none.
   Weights(const graph::Graph& graph, std::uint64_t seed, const Initializer& standard)
-      : variables_(graph.variables), layout_(graph.layout), values_(allocate_host(bytes_of<float>(layout_.size))) {
+      : Weights(graph.variables, graph.layout) {
     for (Index number = 0; const graph::Variable& variable : variables_) {
       const ops::VariableSpec& spec = variable.spec;
       Initializer initializer = spec.initializer;
@@ -37,6 +37,10 @@ class Weights {
       }
     }
   }
+
+  /// The same variables, all zero.
+  Weights(std::vector<graph::Variable> variables, const graph::FlatLayout& layout)
+      : variables_(std::move(variables)), layout_(layout), values_(allocate_host(bytes_of<float>(layout_.size))) {}
 
   const std::vector<graph::Variable>& variables() const { return variables_; }
   const graph::FlatLayout& layout() const { return layout_; }

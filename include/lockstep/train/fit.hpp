@@ -11,7 +11,7 @@ namespace lockstep {
 
 struct FitOptions {
   Index epochs = 10;
-  Index batch = 16;
+  Index batch = 16;              ///< over all replicas and processes
   std::filesystem::path out{};   ///< gets model.safetensors and metrics.json; empty for no files
   Index max_steps = 0;           ///< if above 0, stop after so many
   Index test_windows = 5;        ///< clips from each held-out video
@@ -39,6 +39,10 @@ class VideoRun {
     if (classes_ < videos.class_count()) {
       throw Error("the data set has {} classes, but the network has only {}", videos.class_count(), classes_);
     }
+    session.learner->agree("the data set", videos.fingerprint());
+    session.learner->agree("the epochs, batch, steps, windows or frames",
+                           fmt::format("{} {} {} {} {} {}", options.epochs, options.batch, options.max_steps,
+                                       session.steps, options.test_windows, clip_[0]));
   }
 
   Evaluation evaluate(const VideoSet& set) {
@@ -47,9 +51,11 @@ class VideoRun {
     VideoVotes votes(set, classes_);
     loader.start(0);
     while (const Batch* batch = loader.next()) {
+      if (batch->size == 0) continue;
       const auto logits = session_.learner->predictions().predict_as<Tensor<float, Dynamic, Dynamic>>(inputs(*batch));
       for (Index clip = 0; clip < batch->size; ++clip) votes.add_clip(batch->videos.data()[clip], &logits(clip, 0));
     }
+    session_.learner->sum_over_ranks(votes.totals());
     return votes.result();
   }
 
@@ -57,13 +63,14 @@ class VideoRun {
     if (videos_.train.empty()) throw Error("there are no videos to train on");
     if (options_.epochs < 1) throw Error("a run needs at least 1 epoch, not {}", options_.epochs);
     if (options_.test_windows < 1) throw Error("a run needs at least 1 test window, not {}", options_.test_windows);
-    if (!options_.out.empty()) claim_folder();
+    const bool writes = !options_.out.empty() && session_.learner->rank() == 0;
+    if (writes) claim_folder();
     FitResult result = train();
     // The weights are saved first, so that an unreadable held-out video cannot lose them.
     Weights& weights = *session_.model.weights;
-    if (!options_.out.empty()) save_variables(model_path(), stored_variables(weights, weights.read()));
+    if (writes) save_variables(model_path(), stored_variables(weights, weights.read()));
     if (!videos_.held_out().empty()) result.held_out = evaluate(videos_.held_out());
-    if (!options_.out.empty()) write_metrics(result);
+    if (writes) write_metrics(result);
     return result;
   }
 
@@ -77,7 +84,7 @@ class VideoRun {
         session_.schedule ? session_.schedule
                           : Schedule([&](Index step) { return CosineDecay{.steps = result.steps}(step - first); });
 
-    Progress progress(options_.progress, epochs, result.steps);
+    Progress progress(session_.learner->rank() == 0 ? options_.progress : nullptr, epochs, result.steps);
     for (Index epoch = 0; epoch < epochs; ++epoch) {
       // Each result is read one step late, so that a GPU is never left waiting for the host.
       std::optional<std::pair<StepResult, Index>> last;
@@ -86,7 +93,8 @@ class VideoRun {
       };
       loader.start(epoch);
       for (const Batch* batch; session_.steps - first < result.steps && (batch = loader.next()) != nullptr;) {
-        const StepResult step = session_.step(inputs(*batch), batch->labels.data(), {batch->size}, schedule);
+        const StepResult step = session_.step(inputs(*batch), batch->labels.data(), {batch->size}, schedule,
+                                              {batch->first, batch->total, session_.steps + 1 - first == result.steps});
         show_last();
         last.emplace(step, batch->total);
       }
@@ -105,7 +113,9 @@ class VideoRun {
             .batch = options_.batch,
             .seed = session_.seed,
             .training = training,
-            .windows = training ? 1 : options_.test_windows};
+            .windows = training ? 1 : options_.test_windows,
+            .rank = session_.learner->rank(),
+            .ranks = session_.learner->ranks()};
   }
 
   Inputs inputs(const Batch& batch) const {

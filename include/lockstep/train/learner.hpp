@@ -14,10 +14,18 @@ struct OptimizerState {
   std::vector<float> slots;  ///< each laid out as the flat buffer's trained part
 };
 
+/// Where a process's samples stand in the batch of the whole job.
+struct BatchShare {
+  Index first = 0;
+  Index total = 0;        ///< 0 if it is not known
+  bool ends_run = false;  ///< so nothing may be left for a later step
+};
+
 struct StepRequest {
   Inputs inputs;
   const void* targets = nullptr;
   Dims target_dims;
+  BatchShare share{};
   Index step = 0;
   std::uint64_t seed = 0;
   double rate_factor = 1;
@@ -33,6 +41,15 @@ class Learner {
   virtual Index memory_bytes(Index batch, const Array<Dims, ops::max_inputs>& shapes) = 0;
   virtual OptimizerState optimizer_state() = 0;
   virtual void restore(const OptimizerState& state) = 0;
+
+  // A job of several processes overrides these. Every process calls them in the same order.
+  virtual int rank() const { return 0; }
+  virtual int ranks() const { return 1; }
+  /// Replaces each number by its sum over the processes.
+  virtual void sum_over_ranks(std::span<double> /*numbers*/) {}
+  /// Throws unless `value` is the same in every process. Also gives every replica the first process's weights, if
+  /// any process has changed its own.
+  virtual void agree(std::string_view /*what*/, const std::string& /*value*/) {}
 };
 
 }  // namespace lockstep

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "lockstep/runtime/executor.hpp"
-#include "lockstep/train/learner.hpp"
+#include "lockstep/train/member.hpp"
 #include "lockstep/train/steps_in_flight.hpp"
 
 namespace lockstep {
 
 template <class B, class Loss, class Optimizer>
-class Replica final : public Learner {
+class Replica final : public Member {
   using Real = typename B::Real;
   using Stored = typename B::Activation;
   using Target = typename Loss::Target;
@@ -28,38 +28,77 @@ class Replica final : public Learner {
   }
   ~Replica() override { backend_.drain(); }
 
-  StepResult step(const StepRequest& request) override {
-    const double rate = optimizer_.learning_rate * request.rate_factor;
-    if (!(rate >= 0 && rate <= std::numeric_limits<float>::max())) {
-      throw Error("step {}: the learning rate cannot be {}", request.step + 1, rate);
+  B& backend() { return backend_; }
+
+  /// Before the first step.
+  void join(Membership membership) {
+    job_ = std::move(membership);
+    combiner_.emplace(backend_, *job_.exchange, job_.combining, layout_, parts_);
+  }
+
+  void admit(const StepRequest& request) override {
+    if (!(rate(request) >= 0 && rate(request) <= std::numeric_limits<float>::max())) {
+      throw Error("step {}: the learning rate cannot be {}", request.step + 1, rate(request));
     }
-    Program<B>& program = executor_.program({request.inputs.batch, request.inputs.shapes, Mode::training},
-                                            parts_.bytes(), memory_.bytes());
-    check_targets(request, program.output_dims());
+    const Dims output = executor_.sample_output(request.inputs.shapes).with_front(request.inputs.batch);
+    Dims rows;
+    for (int axis = 0; axis + 1 < output.rank(); ++axis) rows.push_back(output[axis]);
+    detail::check_extents("the targets", request.target_dims, rows);
+    if (backend_.host_can_read(request.targets)) {
+      loss_.check({static_cast<const Target*>(request.targets), static_cast<std::size_t>(rows.size())},
+                  output.channels());
+    }
+    in_flight_.reserve();
+  }
+
+  StepResult issue(const Turn& turn) override {
+    const StepRequest& request = turn.request;
+    const Index batch = request.inputs.batch, whole = std::max(request.share.total, batch);
+    Program<B>& program = executor_.program(key(batch, request.inputs.shapes, whole), parts_.bytes(), memory_.bytes());
     const int slot = in_flight_.reserve();
     allocate();
+    const double share = turn.stands_in ? 0 : static_cast<double>(batch) / static_cast<double>(whole);
     const ops::StepState state{
         .targets = backend_.stage(slot, 0, request.targets, bytes_of<Target>(request.target_dims.size())),
         .random = Random(request.seed).fork(request.step),
-        .learning_rate = rate,
+        .first_sample = request.share.first,
+        .whole_batch = whole,
+        .period_samples = turn.period_samples,
+        .metric_share = share,
+        .share = updates_alone() ? std::ceil(share) : share,
+        .learning_rate = rate(request),
         .report = in_flight_.report(slot)};
-    executor_.prepare(program, request.inputs, state, slot, part<Real>(gradients_));
+    executor_.prepare(program, request.inputs, state, slot, part<Real>(gradients_), job_.exchange.get());
 
-    backend_.replay(program.recording, [&] {
+    backend_.replay(program.recordings[turn.closes], [&] {
       program.forward();
       score(program);
-      program.backward([](const graph::Step&, const Addresses<B>&) {});
-      update();
+      backward(program, turn.closes);
+      update(turn.closes || updates_alone());
+      if (turn.closes && updates_alone()) average();
     });
     executor_.weights.changed();
-    return in_flight_.launch(request.step);
+    return in_flight_.launch(request.step, job_.reports);
   }
 
+  void settle() override {
+    if constexpr (B::on_host) in_flight_.finish();
+  }
+
+  void sum(const Message& message) override {
+    const Buffer copy = backend_.allocate(message.bytes());
+    backend_.copy(copy.data(), message.data, message.bytes());
+    job_.exchange->sum({copy.data(), message.count, message.type});
+    backend_.copy(message.data, copy.data(), message.bytes());
+  }
+
+  Index target_bytes() const override { return sizeof(Target); }
+  bool on_host() const override { return B::on_host; }
   void finish() override { in_flight_.finish(); }
   Predictions& predictions() override { return executor_; }
 
   Index memory_bytes(Index batch, const Array<Dims, ops::max_inputs>& shapes) override {
-    return executor_.memory_bytes({batch, shapes, Mode::training}, parts_.bytes());
+    return executor_.memory_bytes(key(batch, shapes, batch * job_.replicas), parts_.bytes());
   }
 
   OptimizerState optimizer_state() override {
@@ -97,13 +136,31 @@ class Replica final : public Learner {
     backend_.for_each(1, bodies::Assign<UpdateCounters>{counters(), {.loss_scale = B::loss_scale}});
   }
 
-  void check_targets(const StepRequest& request, const Dims& output) const {
-    Dims rows;
-    for (int axis = 0; axis + 1 < output.rank(); ++axis) rows.push_back(output[axis]);
-    detail::check_extents("the targets", request.target_dims, rows);
-    if (!backend_.host_can_read(request.targets)) return;
-    loss_.check({static_cast<const Target*>(request.targets), static_cast<std::size_t>(rows.size())},
-                output.channels());
+  double rate(const StepRequest& request) const { return optimizer_.learning_rate * request.rate_factor; }
+  bool updates_alone() const { return job_.combining.average_every > 0; }
+
+  /// A whole batch of one sample has nothing to synchronise.
+  ProgramKey key(Index batch, const Array<Dims, ops::max_inputs>& shapes, Index whole) const {
+    return {batch, shapes, Mode::training, {}, job_.synchronises_norms && whole > 1};
+  }
+
+  void backward(Program<B>& program, bool closes) {
+    if (combiner_) combiner_->begin(memory_.data(), part<Real>(gradients_), executor_.state(), closes);
+    program.backward([&](const graph::Step& step, const Addresses<B>& /*at*/) {
+      if (!combiner_) return;
+      Index first = layout_.weights;
+      for (const int v : step.variables) first = std::min(first, executor_.model.weights->variables().data()[v].offset);
+      combiner_->ready_from(first);
+    });
+    if (combiner_) combiner_->finish();
+  }
+
+  void average() {
+    if (!combiner_) return;
+    Real* values = executor_.weights.values();
+    combiner_->average(values, layout_.changing, job_.replicas);
+    combiner_->average(part<Real>(slots_), slots_size(), job_.replicas);
+    if constexpr (!std::same_as<Stored, Real>) convert(backend_, values, executor_.weights.rounded(), layout_.trained);
   }
 
   void score(const Program<B>& program) {
@@ -121,20 +178,23 @@ class Replica final : public Learner {
     backend_.reduce(rows, 1, body, part<std::byte>(sums_));
   }
 
-  void update() {
+  void update(bool updates) {
     using Lanes = typename B::Lanes;
     // A core does best on a long run of memory, and a GPU's threads on neighbouring registers.
     constexpr int item = B::on_host ? graph::FlatLayout::alignment : Lanes::width;
     Real *values = executor_.weights.values(), *gradients = part<Real>(gradients_);
     const bodies::Decide<Optimizer, Lanes, Real, item> decide{
-        {}, optimizer_, layout_, B::loss_scale != 1, values, gradients, executor_.state(), part<Decision>(decision_)};
+        {},     optimizer_, layout_,           B::loss_scale != 1,       updates,
+        values, gradients,  executor_.state(), part<Decision>(decision_)};
     backend_.reduce(static_cast<int>(gradient_size() / item), 1, decide, part<std::byte>(sums_));
+    if (!updates) return;
     backend_.for_each(layout_.changing / Lanes::width,
                       bodies::Update<Optimizer, Lanes, Stored, Real>{layout_, static_cast<float>(optimizer_.l2), values,
                                                                      executor_.weights.rounded(), gradients,
                                                                      part<Real>(slots_), part<Decision>(decision_)});
   }
 
+  Membership job_;  // first, so that the exchange outlives the work that uses it
   Executor<B> executor_;
   B& backend_ = executor_.backend;
   graph::FlatLayout layout_;
@@ -143,6 +203,7 @@ class Replica final : public Learner {
   Partition parts_;
   Index gradients_, slots_, decision_, sums_;  // offsets in `memory_`
   Buffer memory_;
+  std::optional<Combiner<B>> combiner_;
   StepsInFlight<B> in_flight_{backend_};
 };
 

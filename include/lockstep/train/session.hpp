@@ -13,8 +13,9 @@ struct Session {
   Schedule schedule{};
   Index steps = 0;
 
-  StepResult step(const Inputs& inputs, const void* targets, const Dims& target_dims, const Schedule& rates) {
-    StepResult result = learner->step({inputs, targets, target_dims, steps, seed, rates ? rates(steps) : 1});
+  StepResult step(const Inputs& inputs, const void* targets, const Dims& target_dims, const Schedule& rates,
+                  const BatchShare& share = {}) {
+    StepResult result = learner->step({inputs, targets, target_dims, share, steps, seed, rates ? rates(steps) : 1});
     ++steps;
     return result;
   }
@@ -23,6 +24,11 @@ struct Session {
     learner->finish();
     const float* values = model.weights->read();
     return {{values, values + model.weights->layout().size}, learner->optimizer_state(), steps, seed};
+  }
+
+  void save_checkpoint(const std::filesystem::path& path) const {
+    Checkpoint saved = checkpoint();
+    if (learner->rank() == 0) saved.save(path, *model.weights);
   }
 
   void load_checkpoint(const std::filesystem::path& path) {

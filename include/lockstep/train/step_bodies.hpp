@@ -67,8 +67,8 @@ struct ScoreRows : OverItems<RealType> {
   }
 
   constexpr void finish(int /*channel*/, double losses, double correct) const {
-    metrics[mean_loss] = static_cast<RealType>(losses * step->share / rows);
-    metrics[accuracy] = static_cast<RealType>(correct * step->share / rows);
+    metrics[mean_loss] = static_cast<RealType>(losses * step->metric_share / rows);
+    metrics[accuracy] = static_cast<RealType>(correct * step->metric_share / rows);
   }
 };
 
@@ -80,6 +80,7 @@ struct Decide : OverItems<Real> {
   Optimizer optimizer;
   graph::FlatLayout layout;
   bool scales_loss;
+  bool updates;  ///< if not, the gradients are still being gathered, and only the loss is judged
   const Real* values;
   const Real* gradients;
   const ops::StepState* step;
@@ -101,11 +102,12 @@ struct Decide : OverItems<Real> {
   constexpr void finish(int /*channel*/, double probe, double squares) const {
     UpdateCounters& counters = decision->counters;
     const auto loss = static_cast<float>(gradients[layout.changing + mean_loss]);
-    const bool finite = probe == 0, overflowed = !finite && loss * 0 == 0 && counters.loss_scale > 1;
-    decision->apply = finite;
+    const bool finite = updates ? probe == 0 : loss * 0 == 0,
+               overflowed = !finite && loss * 0 == 0 && counters.loss_scale > 1;
+    decision->apply = finite && updates;
     decision->unscale = 1 / counters.loss_scale;
-    if (finite) decision->rule = optimizer.rule(step->learning_rate, ++counters.updates);
-    if (overflowed || (scales_loss && finite && ++counters.clean_steps == steps_before_doubling)) {
+    if (decision->apply) decision->rule = optimizer.rule(step->learning_rate, ++counters.updates);
+    if (overflowed || (scales_loss && decision->apply && ++counters.clean_steps == steps_before_doubling)) {
       counters.loss_scale *= overflowed ? 0.5F : 2.0F;
       counters.clean_steps = 0;
     }

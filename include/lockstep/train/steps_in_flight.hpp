@@ -38,15 +38,14 @@ class StepsInFlight {
 
   StepReport* report(int slot) const { return reports_.data<StepReport>() + slot; }
 
-  /// Says that the step in the reserved slot has been issued.
-  StepResult launch(Index step) {
+  /// Says that the step in the reserved slot has been issued. Of replicas that fail together, one `reports`.
+  StepResult launch(Index step, bool reports) {
     const int slot = std::exchange(next_, (next_ + 1) % slots);
     backend_.mark(slot);
     const auto unused = std::ranges::find(spare_, 1, [](const auto& outcome) { return outcome.use_count(); });
     const auto outcome = unused != spare_.end() ? *unused : std::make_shared<detail::Outcome>();
-    *outcome = detail::Outcome{.step = step, .wait = [this, slot] { collect(slot); }};
+    *outcome = detail::Outcome{.step = step, .wait = [this, slot] { collect(slot); }, .raised = !reports};
     flying_[slot] = outcome;
-    if constexpr (B::on_host) settle(slot);
     return StepResult(outcome);
   }
 

@@ -67,6 +67,8 @@ class Trainer {
 
   /// Without one, `step` keeps the rate constant and `fit` lowers it along a cosine.
   void set_schedule(Schedule schedule) { session_.schedule = std::move(schedule); }
+  /// This process's number in its job. Only 0 writes files and shows progress.
+  int rank() const { return session_.learner->rank(); }
   Index steps() const { return session_.steps; }
 
   /// All the device memory that training on this batch takes, variables included. It allocates none of it.
@@ -83,7 +85,7 @@ class Trainer {
   }
 
   /// The weights, the optimizer's state, the step count and the seed. Any device can load them.
-  void save_checkpoint(const std::filesystem::path& path) { session_.checkpoint().save(path, *session_.model.weights); }
+  void save_checkpoint(const std::filesystem::path& path) { session_.save_checkpoint(path); }
   /// A file that does not fit changes nothing.
   void load_checkpoint(const std::filesystem::path& path) { session_.load_checkpoint(path); }
 

@@ -1,0 +1,77 @@
+// Turns any network into a synchronous data-parallel trainer.
+#pragma once
+
+#include "lockstep/parallel/job.hpp"
+#include "lockstep/train/trainer.hpp"
+
+namespace lockstep {
+
+namespace detail {
+/// One replica's view of its process's policy.
+template <class Policy, class B>
+class PolicyExchange final : public Exchange {
+ public:
+  PolicyExchange(std::shared_ptr<Policy> policy, int replica, B& backend)
+      : policy_(std::move(policy)), replica_(replica), backend_(backend) {}
+  void start(const Message& message) override { policy_->start(replica_, backend_, message); }
+  void finish() override { policy_->finish(replica_, backend_); }
+
+ private:
+  std::shared_ptr<Policy> policy_;
+  int replica_;
+  B& backend_;
+};
+
+inline void check(const ParallelOptions& options, int replicas) {
+  const Combining& how = options.combining;
+  if (replicas < 1) throw Error("a process needs at least 1 replica, not {}: set ParallelOptions::replicas", replicas);
+  if (options.replicas != 0 && options.replicas != replicas) {
+    throw Error("the options ask for {} replicas, but the type for {}", options.replicas, replicas);
+  }
+  if (how.accumulate < 1 || how.average_every < 0) {
+    throw Error("cannot accumulate over {} steps and average every {}", how.accumulate, how.average_every);
+  }
+  if (how.average_every > 0 && (how.accumulate > 1 || how.bfloat16_wire || options.synchronise_norms)) {
+    throw Error("replicas that average their weights cannot also accumulate, send bfloat16 or synchronise norms");
+  }
+}
+}  // namespace detail
+
+/// `Replicas` counts this process's, and may be `Dynamic`. The number of processes comes from the launcher.
+template <class Policy, int Replicas>
+struct Parallel {
+  /// Every process calls this, and later the trainer's members, in the same order. `step` takes this process's whole
+  /// batch, which may be empty.
+  template <class Net, class Loss, class Optimizer>
+  static Trainer<Net, Loss> wrap(Net& net, const Loss& loss, const Optimizer& optimizer,
+                                 const ParallelOptions& options = {}) {
+    static_assert(AllReducePolicy<Policy>, "lockstep: this is not a policy; see AllReducePolicy");
+    using B = typename DeviceOf<Policy>::Backend;
+    const int count = Replicas == Dynamic ? options.replicas : Replicas;
+    detail::check(options, count);
+    const auto policy = std::make_shared<Policy>(count, options);
+    const Combining& how = options.combining;
+
+    std::vector<Job::Local> replicas;
+    for (int r = 0; r < count; ++r) {
+      Model model = net.model();
+      if (r > 0) model.weights = std::make_shared<Weights>(model.weights->variables(), model.weights->layout());
+      auto replica = std::make_unique<Replica<B, Loss, Optimizer>>(
+          policy->device(r), model, KernelMakers<B>::template of<typename Net::Root>(), loss, optimizer);
+      replica->join({std::make_unique<detail::PolicyExchange<Policy, B>>(policy, r, replica->backend()), how,
+                     options.synchronise_norms, count * policy->ranks(), r == 0 || how.average_every > 0});
+      replicas.push_back({model.weights, std::move(replica)});
+    }
+    auto job = std::make_unique<Job>(std::move(replicas), policy->rank(), policy->ranks(), how.period(),
+                                     [policy](const std::string& cause) { policy->abort(cause); });
+    // `agree` sends the weights, so their shapes must be known to match by then.
+    job->compare("the model", net.summary());
+    job->agree("the seed, the optimizer or the parallel options",
+               fmt::format("{} {} {} {} {} {} {} {} {} {}", net.model().seed, Optimizer::name, optimizer.learning_rate,
+                           optimizer.l2, count, options.synchronise_norms, how.bfloat16_wire, how.accumulate,
+                           how.average_every, how.bucket_bytes));
+    return {net, std::move(job)};
+  }
+};
+
+}  // namespace lockstep
