@@ -16,7 +16,6 @@ VideoOptions preparation(bool small, bool original) {
 template <class Net>
 void train(const example::Flags& flags, bool small) {
   const bool original = flags.original();
-  const auto out = flags.out_folder("c3d");
   const Videos videos = example::open_data(flags, preparation(small, original));
   example::say(videos.summary());
 
@@ -27,6 +26,7 @@ void train(const example::Flags& flags, bool small) {
   auto trainer = flags.trainer(net, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
+  const auto out = flags.out_folder("c3d");
   const FitResult result =
       trainer.fit(videos, {.epochs = flags.epochs.value_or(20),
                            .batch = flags.batch.value_or(original ? 32 * flags.all_replicas() : 16),

@@ -48,10 +48,13 @@ struct Flags {
   Index all_replicas() const { return Index{replicas} * Launcher{}.ranks; }
   bool original() const { return recipe == "original"; }
 
+  /// Only the first process writes, so only it needs a new folder.
   std::filesystem::path out_folder(std::string_view name) const {
-    std::filesystem::path folder = out;
-    for (int n = 1; out.empty() && (folder.empty() || exists(folder)); ++n) folder = fmt::format("runs/{}-{}", name, n);
-    return folder;
+    if (!out.empty() || Launcher{}.rank > 0) return out;
+    for (int n = 1;; ++n) {
+      std::filesystem::path folder = fmt::format("runs/{}-{}", name, n);
+      if (create_directories(folder)) return folder;
+    }
   }
 
   template <class Net>

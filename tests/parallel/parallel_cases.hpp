@@ -13,7 +13,7 @@ namespace lockstep::test {
 /// Steps on this process's part of a batch that all processes know. The last processes may get nothing.
 inline StepResult step_on_share(Trainer<SmallNet>& trainer, const SmallBatch& batch) {
   const Launcher launcher;
-  const auto start = [&](int rank) { return ceil_div(batch.labels.size() * rank, launcher.ranks); };
+  const auto start = [&](int rank) { return share_start(batch.labels.size(), rank, launcher.ranks); };
   const Index first = start(launcher.rank), size = start(launcher.rank + 1) - first;
   return trainer.step(TensorView<const float, Dynamic, 4, 6, 6, 3>(batch.clips.data() + first * 432, size),
                       TensorView<const int, Dynamic>(batch.labels.data() + first, size));
@@ -54,12 +54,30 @@ void check_parallel(int replicas, const auto& device) {
   }
 
   SUBCASE("a NaN on one replica skips the update on all, and training goes on") {
+    SUBCASE("when gradients are summed") {}
+    SUBCASE("when weights are averaged") {
+      options = ParallelOptions{.replicas = replicas, .combining = {.average_every = 2}};
+    }
     auto trainer = wrap(net);
     SmallBatch batch(24), bad(24);
     bad.clips[bad.clips.size() - 1] = NAN;
     CHECK_THROWS_WITH_AS(void(float{step_on_share(trainer, bad)}), doctest::Contains("the loss is nan"), Error);
     CHECK(values_of(net) == values_of(alone_net));
-    CHECK(std::isfinite(float{step_on_share(trainer, batch)}));
+    for (int step = 0; step < 4; ++step) CHECK(std::isfinite(float{step_on_share(trainer, batch)}));
+  }
+
+  SUBCASE("an exception that ends the trainer leaves the network its weights") {
+    const SmallBatch batch(24);
+    const auto train = [&] {
+      auto trainer = wrap(net);
+      step_on_share(trainer, batch);
+      throw std::runtime_error("stop");
+    };
+    if (Launcher{}.ranks == 1) {
+      CHECK_THROWS_WITH(train(), "stop");
+      alone.step(batch.clips, batch.labels);
+      CHECK(relative_error(change_of(net), change_of(alone_net)) < 1e-4);
+    }
   }
 
   SUBCASE("bfloat16 on the wire changes the result by its rounding alone") {
@@ -121,6 +139,7 @@ void suffer(std::string_view fault) {
   }
   for (int step = 0; step < 3; ++step) step_on_share(trainer, batch);
   trainer.save_checkpoint("checkpoint");
+  trainer.load_checkpoint("checkpoint");  // at once, on every rank
   CHECK(float{step_on_share(trainer, batch)} > 0);
 
   if (victim && fault == "kill") std::raise(SIGKILL);
@@ -130,6 +149,8 @@ void suffer(std::string_view fault) {
     Network<Input<2>, Dense<Dynamic>> other{{.classes = victim ? 3 : 2}};
     Parallel<Policy, 1>::wrap(other, SoftmaxCrossEntropy{}, Adam{}, options);
   }
+  if (fault == "optimizer")
+    Parallel<Policy, 1>::wrap(net, SoftmaxCrossEntropy{}, Adam{.beta2 = victim ? 0.9 : 0.99}, options);
   if (fault == "data") trainer.fit({.class_names = {victim ? "cat" : "dog"}});
   step_on_share(trainer, batch);
   trainer.save_checkpoint("checkpoint");

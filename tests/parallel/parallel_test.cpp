@@ -112,6 +112,23 @@ TEST_SUITE("threads") {
     CHECK(relative_error(change_of(resumed_net), change_of(net)) < 1e-4);
   }
 
+  TEST_CASE("loading a checkpoint drops the gradients that were being accumulated") {
+    const ScratchFolder folder;
+    SmallBatch batch(12), bad(12);
+    bad.clips[0] = NAN;
+    const auto train = [&](bool stumble) {
+      SmallNet net;
+      auto trainer =
+          Parallel<ThreadAllReduce, 2>::wrap(net, SoftmaxCrossEntropy{}, SGD{}, {.combining = {.accumulate = 3}});
+      trainer.save_checkpoint(folder / "start");
+      if (stumble) CHECK_THROWS_AS(trainer.step(bad.clips, bad.labels), Error);
+      trainer.load_checkpoint(folder / "start");
+      for (int step = 0; step < 3; ++step) trainer.step(batch.clips, batch.labels);
+      return values_of(net);
+    };
+    CHECK(train(true) == train(false));
+  }
+
   TEST_CASE("a replica that throws ends the job with its message, and the weights are the last step's") {
     SmallNet net;
     auto trainer = Parallel<Throwing, 3>::wrap(net, SoftmaxCrossEntropy{}, SGD{});

@@ -58,6 +58,13 @@ TEST_CASE("ReLU and max-pool let NaN through, wherever it stands in the window")
   CHECK(std::ranges::all_of(net(x), [](float y) { return std::isnan(y); }));
 }
 
+TEST_CASE("the average of many equal values is that value") {
+  Tensor<float, Dynamic, 200'000, 1> x(1);
+  std::ranges::fill(x, 0.3F);
+  CHECK(Network<Input<200'000, 1>, GlobalAvgPool>{}(x)[0] == doctest::Approx(0.3).epsilon(1e-6));
+  CHECK(Network<Input<200'000, 1>, AvgPool1d<200'000>>{}(x)[0] == doctest::Approx(0.3).epsilon(1e-6));
+}
+
 TEST_CASE("a named layer's output can be read from inside a fused block") {
   const Network<Input<3>, Named<"hidden", Dense<4>>, ReLU, Dense<2>> net;
   Tensor<float, Dynamic, 3> x(1);

@@ -64,6 +64,8 @@ TEST_CASE("optimizers follow their formulas, and L2 spares biases") {
         1e-6);
   CHECK(relative_error(two_steps(SGD{0.1}, StaircaseDecay{0.5, 1}), std::array{1.05, 0.05, 1.025, 0.025}) < 1e-6);
   CHECK_THROWS_WITH_AS(two_steps(SGD{NAN}), "step 1: the learning rate cannot be nan", Error);
+  CHECK_THROWS_WITH_AS(two_steps(Adam{.beta1 = 1}), doctest::Contains("Adam needs betas"), Error);
+  CHECK_THROWS_WITH_AS(two_steps(SGD{.momentum = -1}), doctest::Contains("SGD needs a momentum"), Error);
 }
 
 TEST_CASE("schedules") {
@@ -129,6 +131,13 @@ TEST_CASE("checkpoints") {
     CHECK(relative_error(values_of(net), values_of(twin)) < 1e-5);
   }
 
+  SUBCASE("give their weights to a network alone") {
+    SmallNet alone;
+    alone.load(LOCKSTEP_TESTS "/train/format_1.checkpoint");
+    trainer.load_checkpoint(LOCKSTEP_TESTS "/train/format_1.checkpoint");
+    CHECK(values_of(alone) == values_of(net));
+  }
+
   SUBCASE("that are damaged or of another kind change nothing") {
     std::string bytes = contents(LOCKSTEP_TESTS "/train/format_1.checkpoint");
     bytes[bytes.size() - 10] ^= 1;
@@ -170,6 +179,24 @@ TEST_CASE("fit") {
     Trainer trainer{net, SoftmaxCrossEntropy{}, Adam{.learning_rate = 1e37}};
     CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), doctest::Contains("the update was skipped"), Error);
     CHECK(std::filesystem::is_empty(options.out));
+  }
+
+  SUBCASE("in two calls sees what it sees in one") {
+    const auto train = [&](int calls) {
+      Classifier each{{.classes = 2}};
+      Trainer trainer{each, SoftmaxCrossEntropy{}, Adam{}};
+      trainer.set_schedule(ConstantRate{});
+      for (int call = 0; call < calls; ++call)
+        trainer.fit(data.videos, {.epochs = 2 / calls, .frames = 4, .progress = nullptr});
+      return values_of(each);
+    };
+    CHECK(train(2) == train(1));
+  }
+
+  SUBCASE("refuses the folder of a live run") {
+    const RunFolder other(options.out);
+    Trainer trainer{net, SoftmaxCrossEntropy{}, Adam{}};
+    CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), doctest::Contains("is in use by another run"), Error);
   }
 
   SUBCASE("refuses too few classes") {

@@ -19,6 +19,9 @@ inline constexpr int Dynamic = -1;
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
+/// Where share `part` begins when `count` items are dealt into `parts` runs of nearly equal length.
+constexpr Index share_start(Index count, Index part, Index parts) { return ceil_div(count * part, parts); }
+
 /// A product that is `Dynamic` if either factor is.
 constexpr Index extent_product(Index a, Index b) { return a == Dynamic || b == Dynamic ? Dynamic : a * b; }
 

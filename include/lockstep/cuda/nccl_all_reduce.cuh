@@ -17,7 +17,8 @@ class NCCLAllReduceWith {
   NCCLAllReduceWith(int replicas, const ParallelOptions& options) : deadline_(options.deadline) {
     // A launcher may show each process just its own GPUs, or all of the machine's.
     const int gpus = cuda::device_count();
-    first_gpu_ = gpus == replicas ? 0 : launcher_.local_rank * replicas;
+    const bool own = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr || std::getenv("NCCL_HOSTID") != nullptr;
+    first_gpu_ = own && gpus == replicas ? 0 : launcher_.local_rank * replicas;
     if (first_gpu_ + replicas > gpus)
       throw Error("{} GPUs are asked for, but this machine has {}", first_gpu_ + replicas, gpus);
 

@@ -82,8 +82,8 @@ class BatchMaker {
   /// Sizes the batch for a step. `fill` then writes each of its clips.
   void lay_out(Batch& batch, Index step) const {
     batch.total = std::min(options_.batch, std::ssize(order_) - step * options_.batch);
-    batch.first = ceil_div(batch.total * options_.rank, options_.ranks);
-    batch.size = ceil_div(batch.total * (options_.rank + 1), options_.ranks) - batch.first;
+    batch.first = share_start(batch.total, options_.rank, options_.ranks);
+    batch.size = share_start(batch.total, options_.rank + 1, options_.ranks) - batch.first;
     batch.pixels.resize(to_size(batch.size * options_.frames * size_.bytes()));
     batch.normalisation.resize(to_size(batch.size * affines_per_clip()));
     batch.labels.resize(to_size(batch.size));

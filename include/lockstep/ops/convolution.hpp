@@ -33,10 +33,7 @@ struct Convolution {
     filter.push_back(input.channels() / groups);
     const Index fan = fan_in > 0 ? fan_in : sizes.window.taps() * filter.channels();
     declaration.add({weight_name, filter, Role::weight, initializer, fan, sizes.window.taps() * outputs, true});
-    if (has_bias) {
-      const bool standard = initializer.kind == Initializer::Kind::standard;
-      declaration.add({bias_name, {outputs}, Role::bias, standard ? initializer : Initializer::constant(0), fan});
-    }
+    if (has_bias) declaration.add({bias_name, {outputs}, Role::bias, initializer.for_bias(), fan});
     return shape.with_channels(outputs);
   }
 

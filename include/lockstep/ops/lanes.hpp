@@ -45,6 +45,19 @@ struct OneLane {
   static constexpr void store(auto* to, Value value, int /*count*/) { store(to, value); }
 };
 
+/// Kahan's sum, whose error does not grow with the number of terms.
+template <class Value>
+struct LongSum {
+  Value total = Value(0.0F);
+  Value excess = Value(0.0F);
+
+  constexpr void add(const Value& term) {
+    const Value corrected = term - excess, next = total + corrected;
+    excess = (next - total) - corrected;
+    total = next;
+  }
+};
+
 /// Two running totals, which a back end's `reduce` adds up for each channel.
 template <class Value>
 struct Sums {

@@ -21,10 +21,7 @@ struct LstmRecurrence {
     const Index rows = Index{gates} * units;
     declaration.add(
         {second_bias ? "weight_hh_l0" : "recurrent.weight", {rows, units}, Role::weight, initializer, units, rows});
-    if (second_bias) {
-      const bool standard = initializer.kind == Initializer::Kind::standard;
-      declaration.add({"bias_hh_l0", {rows}, Role::bias, standard ? initializer : Initializer::constant(0), units});
-    }
+    if (second_bias) declaration.add({"bias_hh_l0", {rows}, Role::bias, initializer.for_bias(), units});
     if (peepholes) declaration.add({"peephole", {3, units}, Role::bias, Initializer::constant(0)});
     return last_state ? Dims{units} : declaration.inputs[0].with_channels(units);
   }

@@ -69,10 +69,10 @@ struct AveragePool : Pool {
   template <class Context>
   constexpr auto output(const Context& c, Index i) const {
     const Index channels = c.output_shape.channels();
-    typename Context::Value total(0.0F);
+    LongSum<typename Context::Value> all;
     window.for_each_source(i / channels,
-                           [&](int /*tap*/, Index source) { total += c.inputs[0][source * channels + i % channels]; });
-    return total / count<typename Context::Real>(i / channels);
+                           [&](int /*tap*/, Index source) { all.add(c.inputs[0][source * channels + i % channels]); });
+    return all.total / count<typename Context::Real>(i / channels);
   }
 
   template <class Context>
@@ -109,9 +109,9 @@ struct GlobalAverage {
   constexpr auto output(const Context& c, Index i) const {
     const Index channels = c.output_shape.channels(), positions = c.input_shapes[0].positions();
     const Index first = i / channels * positions * channels + i % channels;
-    typename Context::Value total(0.0F);
-    for (Index p = 0; p < positions; ++p) total += c.inputs[0][first + p * channels];
-    return total / static_cast<typename Context::Real>(positions);
+    LongSum<typename Context::Value> all;
+    for (Index p = 0; p < positions; ++p) all.add(c.inputs[0][first + p * channels]);
+    return all.total / static_cast<typename Context::Real>(positions);
   }
 
   template <class Context>

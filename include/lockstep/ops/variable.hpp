@@ -23,6 +23,9 @@ struct Initializer {
   static constexpr Initializer constant(double value) { return {Kind::constant, value}; }
   static constexpr Initializer truncated_normal(double deviation) { return {Kind::truncated_normal, deviation}; }
 
+  /// What goes with this for a bias: PyTorch's own draw, or else zero.
+  constexpr Initializer for_bias() const { return kind == Kind::standard ? *this : constant(0); }
+
   double draw(Random random, Index element, double fan_in, double fan_out) const {
     switch (kind) {
       case Kind::constant:

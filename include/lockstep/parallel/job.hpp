@@ -31,12 +31,20 @@ class Job final : public Learner, Predictions {
 
   /// The other processes cannot know of an exception that ends this one's training.
   ~Job() override {
-    if (std::uncaught_exceptions() > exceptions_) stop("this process is ending with an error");
+    if (ranks_ == 1 || std::uncaught_exceptions() == exceptions_) return;
+    replicas_.clear();  // first, so that the network gets its weights back from a device that still works
+    stop("this process is ending with an error");
   }
 
   StepResult step(const StepRequest& given) override {
     StepRequest request = given;
-    lead().admit(request);
+    try {
+      lead().check(request);
+    } catch (const Error& error) {
+      if (ranks_ > 1) stop(error.what());  // the other processes have begun this step
+      throw;
+    }
+    for (int r = 0; r < size(); ++r) member(r).reserve();
     if (request.share.total == 0) request.share = find_share(request.inputs.batch);
     if (request.share.total == 0) throw Error("the batch is empty");
     period_samples_ += request.share.total;
@@ -51,7 +59,7 @@ class Job final : public Learner, Predictions {
       if (r == 0) result = own;
     });
     own_version_ = weights().version();
-    lead().settle();
+    for (int r = 0; r < size(); ++r) member(r).settle();
     return result.value();  // NOLINT(bugprone-unchecked-optional-access)
   }
 
@@ -65,11 +73,10 @@ class Job final : public Learner, Predictions {
     return lead().memory_bytes(ceil_div(batch, size()), shapes) * (lead().on_host() ? size() : 1);
   }
 
-  OptimizerState optimizer_state() override {
-    if (position_ != 0) throw Error("a checkpoint needs a whole period: take {} more steps first", period_ - position_);
-    return lead().optimizer_state();
-  }
+  Index steps_left_in_period() const override { return position_ == 0 ? 0 : period_ - position_; }
+  OptimizerState optimizer_state() override { return lead().optimizer_state(); }
   void restore(const OptimizerState& state) override {
+    position_ = period_samples_ = 0;
     for (int r = 0; r < size(); ++r) member(r).restore(state);
   }
 
@@ -97,7 +104,7 @@ class Job final : public Learner, Predictions {
   Member& lead() const { return member(0); }
   Weights& weights() const { return *replicas_[0].weights; }
   /// Where replica r's samples start among this process's.
-  Index start(int r, Index batch) const { return ceil_div(batch * r, size()); }
+  Index start(int r, Index batch) const { return share_start(batch, r, size()); }
 
   void stop(const std::string& cause) {
     if (stopped_.empty()) abort_(stopped_ = cause);
@@ -129,7 +136,7 @@ class Job final : public Learner, Predictions {
       std::vector<float> values(static_cast<std::size_t>(weights().layout().size));
       if (rank_ == 0) std::copy_n(weights().read(), values.size(), values.begin());
       sum(std::span(values), Message::Type::float32);
-      for (const Local& replica : replicas_) std::ranges::copy(values, replica.weights->write());
+      for (const Local& replica : replicas_) replica.weights->replace(values);
       own_version_ = weights().version();
     }
     numbers.pop_back();

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "lockstep/parallel/host_all_reduce.hpp"
+#include "lockstep/parallel/launcher.hpp"
 
 namespace lockstep {
 
@@ -20,6 +21,10 @@ class MpiTransport {
     check(MPI_Comm_set_errhandler(world_, MPI_ERRORS_RETURN));
     check(MPI_Comm_rank(world_, &rank_));
     check(MPI_Comm_size(world_, &ranks_));
+    if (ranks_ < Launcher{}.ranks) {
+      throw Error("{} processes were started, but MPI has joined {}: use this MPI's own launcher", Launcher{}.ranks,
+                  ranks_);
+    }
     check(MPI_Op_create(
         [](void* part, void* total, int* count, MPI_Datatype* /*type*/) {
           add_message({total, *count, Message::Type::bfloat16}, part);

@@ -59,17 +59,22 @@ struct Parallel {
       auto replica = std::make_unique<Replica<B, Loss, Optimizer>>(
           policy->device(r), model, KernelMakers<B>::template of<typename Net::Root>(), loss, optimizer);
       replica->join({std::make_unique<detail::PolicyExchange<Policy, B>>(policy, r, replica->backend()), how,
-                     options.synchronise_norms, count * policy->ranks(), r == 0 || how.average_every > 0});
+                     options.synchronise_norms, count * policy->ranks(),
+                     r == 0                  ? Reporting::all
+                     : how.average_every > 0 ? Reporting::own_gradients
+                                             : Reporting::none});
       replicas.push_back({model.weights, std::move(replica)});
     }
     auto job = std::make_unique<Job>(std::move(replicas), policy->rank(), policy->ranks(), how.period(),
                                      [policy](const std::string& cause) { policy->abort(cause); });
     // `agree` sends the weights, so their shapes must be known to match by then.
-    job->compare("the model", net.summary());
-    job->agree("the seed, the optimizer or the parallel options",
-               fmt::format("{} {} {} {} {} {} {} {} {} {}", net.model().seed, Optimizer::name, optimizer.learning_rate,
-                           optimizer.l2, count, options.synchronise_norms, how.bfloat16_wire, how.accumulate,
-                           how.average_every, how.bucket_bytes));
+    job->compare("the model", net.summary() + typeid(Net).name());
+    const auto rule = optimizer.rule(optimizer.learning_rate, 1);
+    job->agree(
+        "the seed, the optimizer or the parallel options",
+        fmt::format("{} {} {} {} {} {} {} {} {} {}", net.model().seed, Optimizer::name,
+                    std::string_view(reinterpret_cast<const char*>(&rule), sizeof rule), optimizer.l2, count,
+                    options.synchronise_norms, how.bfloat16_wire, how.accumulate, how.average_every, how.bucket_bytes));
     return {net, std::move(job)};
   }
 };

@@ -101,6 +101,7 @@ class Executor final : public Predictions {
       run.forward();
       convert(backend, run.output(), run.head(), run.output_size());
     });
+    backend.mark(0);
     backend.copy(output, run.head(), bytes_of<float>(run.output_size()));
   }
 

@@ -66,6 +66,7 @@ struct GradientCheck {
 template <class Net>
 GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
   using Root = typename Net::Root;
+  static_assert(graph::census_of<Root>.activations != Dynamic, "lockstep: check_gradients needs static extents");
   const Net net{{.seed = options.seed}};
   Weights& weights = *net.model().weights;
   const Random random(options.seed);

@@ -71,6 +71,9 @@ inline void load_variables(safetensors::Reader& file, const std::vector<StoredVa
                                  to_string(found.mapped().shape), to_string(shape));
     }
   }
+  if (file.metadata().contains("lockstep_checkpoint")) {  // its weights can be loaded alone
+    std::erase_if(extra, [](const auto& entry) { return entry.first.starts_with("optimizer."); });
+  }
   for (const auto& entry : extra) differences += fmt::format("\n  {} is not in the network", entry.first);
   if (!differences.empty()) throw Error("{} does not fit the network:{}", file.name(), differences);
 
@@ -85,7 +88,7 @@ inline void load_weights(const std::filesystem::path& path, Weights& weights) {
   safetensors::Reader file(path);
   std::vector<float> values(static_cast<std::size_t>(weights.layout().size));
   load_variables(file, stored_variables(weights, values.data()));
-  std::ranges::copy(values, weights.write());
+  weights.replace(values);
 }
 
 }  // namespace lockstep

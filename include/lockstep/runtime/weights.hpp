@@ -1,6 +1,7 @@
 // The host's copy of a network's variables, kept current when a device holds newer values.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "lockstep/core/buffer.hpp"
@@ -26,8 +27,8 @@ class Weights {
     for (Index number = 0; const graph::Variable& variable : variables_) {
       const ops::VariableSpec& spec = variable.spec;
       Initializer initializer = spec.initializer;
-      if (initializer.kind == Initializer::Kind::standard && standard.kind != Initializer::Kind::standard) {
-        initializer = spec.role == ops::Role::weight ? standard : Initializer::constant(0);
+      if (initializer.kind == Initializer::Kind::standard) {
+        initializer = spec.role == ops::Role::weight ? standard : standard.for_bias();
       }
       const Random random = Random(seed).fork(-1).fork(number++);
       const auto fan_in = static_cast<double>(spec.fan_in), fan_out = static_cast<double>(spec.fan_out);
@@ -64,6 +65,12 @@ class Weights {
     read();
     ++version_;
     return values_.data<float>();
+  }
+
+  /// Sets the whole flat buffer, without fetching what it replaces.
+  void replace(const std::vector<float>& values) {
+    holder_ = nullptr;
+    std::ranges::copy(values, write());
   }
 
   /// Differs after every change, wherever it was made.

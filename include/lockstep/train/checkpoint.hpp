@@ -26,8 +26,8 @@ struct Checkpoint {
     save_variables(path, tensors(weights), metadata);
   }
 
-  /// Replaces the contents. The file must be for the same network and kind of optimizer.
-  void load(const std::filesystem::path& path, const Weights& weights) {
+  /// Replaces the contents. The file must be for the same network and kind of optimizer. Returns its checksum.
+  std::string load(const std::filesystem::path& path, const Weights& weights) {
     safetensors::Reader file(path);
     const auto text = [&](const char* key) -> const std::string& {
       const auto found = file.metadata().find(key);
@@ -49,6 +49,7 @@ struct Checkpoint {
     });
     load_variables(file, tensors(weights));
     if (text("checksum") != checksum(weights)) throw Error("{} is damaged: its checksum does not match", file.name());
+    return text("checksum");
   }
 
  private:

@@ -5,6 +5,7 @@
 #include "lockstep/runtime/weight_files.hpp"
 #include "lockstep/train/evaluation.hpp"
 #include "lockstep/train/progress.hpp"
+#include "lockstep/train/run_folder.hpp"
 #include "lockstep/train/session.hpp"
 
 namespace lockstep {
@@ -64,11 +65,12 @@ class VideoRun {
     if (options_.epochs < 1) throw Error("a run needs at least 1 epoch, not {}", options_.epochs);
     if (options_.test_windows < 1) throw Error("a run needs at least 1 test window, not {}", options_.test_windows);
     const bool writes = !options_.out.empty() && session_.learner->rank() == 0;
-    if (writes) claim_folder();
+    std::optional<RunFolder> claim;
+    if (writes) claim.emplace(options_.out);
     FitResult result = train();
     // The weights are saved first, so that an unreadable held-out video cannot lose them.
     Weights& weights = *session_.model.weights;
-    if (writes) save_variables(model_path(), stored_variables(weights, weights.read()));
+    if (writes) save_variables(options_.out / RunFolder::model, stored_variables(weights, weights.read()));
     if (!videos_.held_out().empty()) result.held_out = evaluate(videos_.held_out());
     if (writes) write_metrics(result);
     return result;
@@ -91,7 +93,7 @@ class VideoRun {
       const auto show_last = [&] {
         if (last) progress.add_step(last->second, last->first, last->first.accuracy(), loader.waited_seconds());
       };
-      loader.start(epoch);
+      loader.start(ceil_div(first, loader.steps_per_epoch()) + epoch);  // a later call sees new clips
       for (const Batch* batch; session_.steps - first < result.steps && (batch = loader.next()) != nullptr;) {
         const StepResult step = session_.step(inputs(*batch), batch->labels.data(), {batch->size}, schedule,
                                               {batch->first, batch->total, session_.steps + 1 - first == result.steps});
@@ -122,19 +124,6 @@ class VideoRun {
     Inputs result;
     result.add(batch.pixels.data(), clip_.with_front(batch.size), batch.normalisation);
     return result;
-  }
-
-  std::filesystem::path model_path() const { return options_.out / "model.safetensors"; }
-
-  /// Finds out before training, not after it, that the results have nowhere to go.
-  void claim_folder() const {
-    std::error_code failure;
-    if (std::filesystem::exists(model_path(), failure)) {
-      throw Error("{} holds a trained model already: choose another folder, or remove it", options_.out.string());
-    }
-    std::filesystem::create_directories(options_.out, failure);
-    if (!failure && ::access(options_.out.c_str(), W_OK) != 0) failure.assign(errno, std::generic_category());
-    if (failure) throw Error("cannot write to {}: {}", options_.out.string(), failure.message());
   }
 
   void write_metrics(const FitResult& result) const {

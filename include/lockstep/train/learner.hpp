@@ -42,7 +42,8 @@ class Learner {
   virtual OptimizerState optimizer_state() = 0;
   virtual void restore(const OptimizerState& state) = 0;
 
-  // A job of several processes overrides these. Every process calls them in the same order.
+  // A job of several replicas overrides these. Every process calls them in the same order.
+  virtual Index steps_left_in_period() const { return 0; }
   virtual int rank() const { return 0; }
   virtual int ranks() const { return 1; }
   /// Replaces each number by its sum over the processes.

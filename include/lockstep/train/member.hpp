@@ -20,14 +20,16 @@ struct Membership {
   Combining combining{};
   bool synchronises_norms = false;
   int replicas = 1;  ///< in the whole job
-  bool reports = true;
+  Reporting reporting = Reporting::all;
 };
 
 /// The stages of a step, for a trainer that drives several replicas.
 class Member : public Learner {
  public:
-  /// Throws for whatever is wrong with the request or with an earlier step. It involves no other replica.
-  virtual void admit(const StepRequest& request) = 0;
+  /// Throws for whatever is wrong with the request. It involves no other replica.
+  virtual void check(const StepRequest& request) = 0;
+  /// Waits until another step can be issued. Throws for an earlier one whose failure nobody has read.
+  virtual void reserve() = 0;
   virtual StepResult issue(const Turn& turn) = 0;
   /// Throws now for a step that has failed, if that is known without waiting.
   virtual void settle() = 0;
@@ -37,7 +39,8 @@ class Member : public Learner {
   virtual bool on_host() const = 0;
 
   StepResult step(const StepRequest& request) final {
-    admit(request);
+    check(request);
+    reserve();
     StepResult result = issue({request});
     settle();
     return result;

@@ -7,6 +7,7 @@
 
 #include <string_view>
 
+#include "lockstep/core/error.hpp"
 #include "lockstep/ops/lanes.hpp"
 
 namespace lockstep {
@@ -27,6 +28,12 @@ struct SGD {
       weight = weight - Value(rate) * state[0];
     }
   };
+
+  void check() const {
+    if (!(momentum >= 0 && momentum < 1 && l2 >= 0)) {
+      throw Error("SGD needs a momentum from 0 to below 1 and an l2 of 0 or more, not {} and {}", momentum, l2);
+    }
+  }
 
   constexpr Rule rule(double rate, Index /*update*/) const {
     return {static_cast<float>(rate), static_cast<float>(momentum)};
@@ -54,6 +61,14 @@ struct Adam {
       weight = weight - Value(step) * mean / (sqrt(square) * Value(root_correction) + Value(epsilon));
     }
   };
+
+  void check() const {
+    if (!(beta1 >= 0 && beta1 < 1 && beta2 >= 0 && beta2 < 1 && epsilon >= 1e-37 && l2 >= 0)) {
+      throw Error(
+          "Adam needs betas from 0 to below 1, an epsilon above 0 and an l2 of 0 or more, not {}, {}, {} and {}", beta1,
+          beta2, epsilon, l2);
+    }
+  }
 
   constexpr Rule rule(double rate, Index update) const {
     const auto t = static_cast<double>(update);

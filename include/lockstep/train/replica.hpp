@@ -21,6 +21,7 @@ class Replica final : public Member {
         loss_(loss),
         optimizer_(optimizer) {
     if (layout_.trained == 0) throw Error("the network has no parameter to train");
+    if constexpr (requires { optimizer.check(); }) optimizer.check();
     gradients_ = parts_.take(bytes_of<Real>(gradient_size()));
     slots_ = parts_.take(bytes_of<Real>(slots_size()));
     decision_ = parts_.take(sizeof(Decision));
@@ -33,10 +34,11 @@ class Replica final : public Member {
   /// Before the first step.
   void join(Membership membership) {
     job_ = std::move(membership);
+    in_flight_.reporting = job_.reporting;
     combiner_.emplace(backend_, *job_.exchange, job_.combining, layout_, parts_);
   }
 
-  void admit(const StepRequest& request) override {
+  void check(const StepRequest& request) override {
     if (!(rate(request) >= 0 && rate(request) <= std::numeric_limits<float>::max())) {
       throw Error("step {}: the learning rate cannot be {}", request.step + 1, rate(request));
     }
@@ -48,8 +50,9 @@ class Replica final : public Member {
       loss_.check({static_cast<const Target*>(request.targets), static_cast<std::size_t>(rows.size())},
                   output.channels());
     }
-    in_flight_.reserve();
   }
+
+  void reserve() override { in_flight_.reserve(); }
 
   StepResult issue(const Turn& turn) override {
     const StepRequest& request = turn.request;
@@ -78,7 +81,7 @@ class Replica final : public Member {
       if (turn.closes && updates_alone()) average();
     });
     executor_.weights.changed();
-    return in_flight_.launch(request.step, job_.reports);
+    return in_flight_.launch(request.step);
   }
 
   void settle() override {
@@ -112,6 +115,8 @@ class Replica final : public Member {
   }
 
   void restore(const OptimizerState& state) override {
+    backend_.drain();
+    memory_ = {};  // with it go any gradients that were being accumulated
     allocate();
     UpdateCounters restored = state.counters;
     // A loss scale carries over only between devices that both use one.

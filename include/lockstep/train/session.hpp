@@ -20,21 +20,29 @@ struct Session {
     return result;
   }
 
-  Checkpoint checkpoint() const {
-    learner->finish();
-    const float* values = model.weights->read();
-    return {{values, values + model.weights->layout().size}, learner->optimizer_state(), steps, seed};
+  /// With null `values`, they are zero.
+  Checkpoint checkpoint(const float* values) const {
+    std::vector<float> copy(static_cast<std::size_t>(model.weights->layout().size));
+    if (values) std::copy_n(values, copy.size(), copy.begin());
+    return {std::move(copy), learner->optimizer_state(), steps, seed};
   }
 
+  /// No process returns before the file is whole.
   void save_checkpoint(const std::filesystem::path& path) const {
-    Checkpoint saved = checkpoint();
-    if (learner->rank() == 0) saved.save(path, *model.weights);
+    if (const Index left = learner->steps_left_in_period(); left > 0) {
+      throw Error("a checkpoint needs a whole period: take {} more steps first", left);
+    }
+    learner->finish();
+    if (learner->rank() == 0) checkpoint(model.weights->read()).save(path, *model.weights);
+    std::array<double, 1> arrived{};
+    learner->sum_over_ranks(arrived);
   }
 
   void load_checkpoint(const std::filesystem::path& path) {
-    Checkpoint loaded = checkpoint();
-    loaded.load(path, *model.weights);
-    std::ranges::copy(loaded.values, model.weights->write());
+    learner->finish();
+    Checkpoint loaded = checkpoint(nullptr);
+    learner->agree("the checkpoint", loaded.load(path, *model.weights));
+    model.weights->replace(loaded.values);
     learner->restore(loaded.optimizer);
     steps = loaded.steps;
     seed = loaded.seed;

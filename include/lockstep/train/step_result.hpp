@@ -19,6 +19,9 @@ struct StepReport {
   bool failed = false;  ///< the loss or a gradient was not finite, so nothing was changed
 };
 
+/// Which failures a replica reports. Of replicas that fail together, one does.
+enum class Reporting { all, own_gradients, none };
+
 namespace detail {
 struct Outcome {
   Index step = 0;

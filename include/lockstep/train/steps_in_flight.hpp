@@ -13,6 +13,8 @@ class StepsInFlight {
  public:
   static constexpr int slots = 2;
 
+  Reporting reporting = Reporting::all;
+
   explicit StepsInFlight(B& backend) : backend_(backend) {
     std::ranges::generate(spare_, [] { return std::make_shared<detail::Outcome>(); });
   }
@@ -38,13 +40,13 @@ class StepsInFlight {
 
   StepReport* report(int slot) const { return reports_.data<StepReport>() + slot; }
 
-  /// Says that the step in the reserved slot has been issued. Of replicas that fail together, one `reports`.
-  StepResult launch(Index step, bool reports) {
+  /// Says that the step in the reserved slot has been issued.
+  StepResult launch(Index step) {
     const int slot = std::exchange(next_, (next_ + 1) % slots);
     backend_.mark(slot);
     const auto unused = std::ranges::find(spare_, 1, [](const auto& outcome) { return outcome.use_count(); });
     const auto outcome = unused != spare_.end() ? *unused : std::make_shared<detail::Outcome>();
-    *outcome = detail::Outcome{.step = step, .wait = [this, slot] { collect(slot); }, .raised = !reports};
+    *outcome = detail::Outcome{.step = step, .wait = [this, slot] { collect(slot); }};
     flying_[slot] = outcome;
     return StepResult(outcome);
   }
@@ -64,7 +66,8 @@ class StepsInFlight {
   void settle(int slot) {
     collect(slot);
     const auto outcome = std::exchange(flying_[slot], nullptr);
-    if (outcome && !outcome->raised) outcome->read();
+    if (!outcome || outcome->raised || reporting == Reporting::none) return;
+    if (reporting == Reporting::all || std::isfinite(report(slot)->loss)) outcome->read();
   }
 
   B& backend_;
