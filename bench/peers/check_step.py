@@ -48,7 +48,7 @@ def compare(program: str, name: str, work: Any, videos: list[Path], folder: Path
     with torch.no_grad():
         for parameter in net.parameters():
             if parameter.requires_grad and parameter.std() == 0:  # norms and peepholes
-                parameter += 0.2 * torch.randn_like(parameter)
+                parameter.add_(0.2 * torch.randn_like(parameter))
         if name == "c3d":
             # A hidden unit that is all but dead over the batch has no variance, so the batch norm after it multiplies
             # rounding by 1 / sqrt(epsilon). These biases keep the units alive.
