@@ -30,20 +30,17 @@ void check_plans(Index batch, int convolutions) {
   B::planned.clear();
   const Program<B> program(backend, KernelMakers<B>::of<typename Net::Root>(), graph::build<typename Net::Root>({}),
                            {.batch = batch, .mode = Mode::training});
-  std::erase_if(B::planned, [](const auto& each) { return is_dense(each.first); });
-  CHECK(std::ssize(B::planned) == convolutions);
+  std::erase_if(B::planned, [](const auto& each) { return is_dense(each.sizes); });
+  CHECK(std::ssize(B::planned) == 3 * convolutions);
 
   const cudnn::Descriptor h100 = describe_h100();
-  for (const auto& [sizes, workspace] : B::planned) {
-    for (const Pass pass : {Pass::forward, Pass::input_gradient, Pass::weight_gradient}) {
-      cudnn::Engines engines(sizes, pass, CUDNN_DATA_BFLOAT16, {.properties = &h100}, /*deterministic=*/true,
-                             workspace);
-      int engine = 0;
-      while (engine < engines.count() && !engines.select(engine)) ++engine;
-      const std::string what = fmt::format("{} to {} channels, pass {}", sizes.input_channels, sizes.output_channels,
-                                           static_cast<int>(pass));
-      CHECK_MESSAGE(engine < engines.count(), what);
-    }
+  for (const auto& [sizes, pass, workspace] : B::planned) {
+    cudnn::Engines engines(sizes, pass, CUDNN_DATA_BFLOAT16, {.properties = &h100}, /*deterministic=*/true, workspace);
+    int engine = 0;
+    while (engine < engines.count() && !engines.select(engine)) ++engine;
+    const std::string what =
+        fmt::format("{} to {} channels, pass {}", sizes.input_channels, sizes.output_channels, static_cast<int>(pass));
+    CHECK_MESSAGE(engine < engines.count(), what);
   }
 }
 }  // namespace

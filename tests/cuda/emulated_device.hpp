@@ -14,8 +14,12 @@ class EmulatedDriver : public HostBackend {
  public:
   static constexpr int lag = 2;
   static constexpr Index memory = Index{1} << 30;
-  /// Every convolution that has been planned.
-  static inline std::vector<std::pair<ops::ConvolutionSizes, Index>> planned;
+  struct Planned {
+    ops::ConvolutionSizes sizes;
+    cuda::Pass pass;
+    Index workspace_bytes;
+  };
+  static inline std::vector<Planned> planned;
 
   explicit EmulatedDriver(const cuda::DriverOptions& /*options*/) {}
 
@@ -50,18 +54,19 @@ class EmulatedDriver : public HostBackend {
   }
 
   template <class T>
-  class Library {
+  class Product {
    public:
-    Library(EmulatedDriver& /*driver*/, const ops::ConvolutionSizes& sizes, Index workspace_bytes) : s_(sizes) {
-      planned.emplace_back(sizes, workspace_bytes);
+    Product(EmulatedDriver& /*driver*/, const ops::ConvolutionSizes& sizes, cuda::Pass pass, Index workspace_bytes)
+        : s_(sizes), pass_(pass) {
+      planned.push_back({sizes, pass, workspace_bytes});
     }
 
-    void run(cuda::Pass pass, const void* input, const void* weights, const void* output, void* /*workspace*/) const {
+    void run(const void* input, const void* weights, const void* output, void* /*workspace*/) const {
       const auto read = [](const void* from, Index size) {
         return std::vector<float>(static_cast<const T*>(from), static_cast<const T*>(from) + size);
       };
       std::array tensors{read(output, s_.output_size()), read(input, s_.input_size()), read(weights, s_.weight_size())};
-      const auto written = static_cast<std::size_t>(pass);
+      const auto written = static_cast<std::size_t>(pass_);
       std::ranges::fill(tensors[written], 0.0F);
       const Index inputs = s_.input_channels / s_.groups, outputs = s_.output_channels / s_.groups;
       for (Index position = 0; position < s_.batch * s_.window.outputs(); ++position) {
@@ -71,15 +76,15 @@ class EmulatedDriver : public HostBackend {
             float* x = tensors[1].data() + source * s_.input_channels + k / outputs * inputs;
             float* w = tensors[2].data() + (k * s_.window.taps() + tap) * inputs;
             for (Index c = 0; c < inputs; ++c) {
-              pass == cuda::Pass::forward          ? y += x[c] * w[c]
-              : pass == cuda::Pass::input_gradient ? x[c] += y * w[c]
-                                                   : w[c] += x[c] * y;
+              pass_ == cuda::Pass::forward          ? y += x[c] * w[c]
+              : pass_ == cuda::Pass::input_gradient ? x[c] += y * w[c]
+                                                    : w[c] += x[c] * y;
             }
           }
         });
       }
       void* to = const_cast<void*>(std::array{output, input, weights}[written]);
-      if (pass == cuda::Pass::weight_gradient && cuda::is_dense(s_)) {
+      if (pass_ == cuda::Pass::weight_gradient && cuda::is_dense(s_)) {
         std::ranges::copy(tensors[written], static_cast<float*>(to));
       } else {
         std::ranges::transform(tensors[written], static_cast<T*>(to),
@@ -89,6 +94,7 @@ class EmulatedDriver : public HostBackend {
 
    private:
     ops::ConvolutionSizes s_;
+    cuda::Pass pass_;
   };
 
  private:

@@ -34,6 +34,8 @@ ModelRun run_model(const std::string& model, Index batch, const auto& device) {
   });
 }
 
-ModelRun run_on_gpu(const std::string& model, Index batch, bool float32, bool deterministic);
+// On a GPU, in deterministic mode.
+ModelRun run_in_float32(const std::string& model, Index batch);
+ModelRun run_in_bfloat16(const std::string& model, Index batch);
 
 }  // namespace lockstep::test

@@ -1,4 +1,4 @@
-// Built by g++ and linked with gpu_test.cu, as users' programs mix the two.
+// Built by g++ and linked with units built by nvcc, as users' programs mix the two.
 #include "cuda/model_runs.hpp"
 #include "lockstep/cpu/device.hpp"
 #include "lockstep/cuda/handles.hpp"
@@ -21,8 +21,8 @@ TEST_CASE("a short run of every model follows the CPU's, and repeats to the bit 
     INFO(model);
     constexpr Index batch = 16;
     const test::ModelRun cpu = test::run_model(model, batch, CpuDevice{});
-    const test::ModelRun exact = test::run_on_gpu(model, batch, /*float32=*/true, /*deterministic=*/true);
-    const test::ModelRun narrow = test::run_on_gpu(model, batch, /*float32=*/false, /*deterministic=*/true);
+    const test::ModelRun exact = test::run_in_float32(model, batch);
+    const test::ModelRun narrow = test::run_in_bfloat16(model, batch);
     const auto errors = [&](const test::ModelRun& run) {
       return std::array{std::abs(double{run.losses[0]} / cpu.losses[0] - 1),
                         test::relative_error(run.losses, cpu.losses), test::relative_error(run.gradient, cpu.gradient)};
@@ -34,6 +34,6 @@ TEST_CASE("a short run of every model follows the CPU's, and repeats to the bit 
     CHECK(errors(exact)[2] < 1e-2);
     CHECK(errors(narrow)[0] < 2e-2);
     CHECK(errors(narrow)[1] < 5e-2);
-    CHECK((test::run_on_gpu(model, batch, /*float32=*/false, /*deterministic=*/true).values == narrow.values));
+    CHECK((test::run_in_bfloat16(model, batch).values == narrow.values));
   }
 }

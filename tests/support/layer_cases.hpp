@@ -54,6 +54,7 @@ void for_each_layer_case(auto visit) {
   run("Conv2d, pointwise", Image{}, Conv2d<1, 1, 2>{});
   run("Conv2d, groups", Input<6, 5, 12>{}, Conv2d<3, 3, 6, Groups<3>>{});
   run("Conv2d, depthwise", Input<6, 5, 16>{}, Conv2d<3, 3, 16, Groups<16>>{});
+  run("Conv2d, narrow", Input<5, 12, 3>{}, Conv2d<3, 3, 16>{}, Conv2d<2, 4, 8>{}, Conv2d<3, 5, 32, Valid>{});
   run("Conv1d", Input<13, 4>{}, Conv1d<4, 9>{});
   run("Dense", Input<37>{}, Dense<19>{}, ReLU{}, Dense<8>{});
   run("Flatten", Image{}, Flatten{}, BatchNorm{}, Dense<3>{});

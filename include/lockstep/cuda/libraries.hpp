@@ -19,53 +19,49 @@ class Libraries : public Streams {
         tuner_(options,
                fmt::format("{}, cuDNN {}, cuBLASLt {}", properties().name, cudnnGetVersion(), cublasLtGetVersion())) {}
 
-  /// Each pass's engine is chosen when it first runs, on the real tensors, and always runs on the same stream.
+  /// One pass. Its engine is chosen when it first runs, on the real tensors, and it always runs on the same stream.
   template <class T>
-  class Library {
+  class Product {
    public:
-    Library(Libraries& owner, const ops::ConvolutionSizes& sizes, Index workspace_bytes)
-        : owner_(owner), sizes_(sizes), workspace_bytes_(workspace_bytes) {}
+    Product(Libraries& owner, const ops::ConvolutionSizes& sizes, Pass pass, Index workspace_bytes)
+        : owner_(owner), sizes_(sizes), pass_(pass), workspace_bytes_(workspace_bytes) {}
 
-    void run(Pass pass, const void* input, const void* weights, const void* output, void* workspace) {
+    void run(const void* input, const void* weights, const void* output, void* workspace) {
       const UseDevice use(owner_.index());
-      auto& engines = passes_[static_cast<int>(pass)];
-      const auto launch = [&] {
-        std::visit([&](const auto& each) { each.run(input, weights, output, workspace); }, *engines);
-      };
-      if (!engines) {
-        engines = make(pass);
+      const auto launch = [&](const auto& engines) { engines.run(input, weights, output, workspace); };
+      if (!engines_) {
+        std::unique_ptr<Engines> fresh = make();
         owner_.drain();  // nothing else may run while engines are timed
-        try {
-          std::visit([&](auto& each) { owner_.tuner_.choose(each, describe(pass), owner_.stream(), launch); },
-                     *engines);
-        } catch (...) {
-          engines = nullptr;
-          throw;
-        }
+        std::visit(
+            [&](auto& engines) {
+              owner_.tuner_.choose(engines, describe(), owner_.stream(), [&] { launch(engines); });
+            },
+            *fresh);
+        engines_ = std::move(fresh);
       }
-      launch();
+      std::visit(launch, *engines_);
     }
 
    private:
     using Engines = std::variant<cudnn::Engines, cublas::Engines>;
 
-    std::unique_ptr<Engines> make(Pass pass) {
+    std::unique_ptr<Engines> make() {
       if (is_dense(sizes_)) {
         if (!owner_.cublas_) owner_.cublas_ = cublas::create<cublas::Handle>(cublasLtCreate);
-        return std::make_unique<Engines>(std::in_place_type<cublas::Engines>, sizes_, pass, cublas::data_type<T>,
+        return std::make_unique<Engines>(std::in_place_type<cublas::Engines>, sizes_, pass_, cublas::data_type<T>,
                                          owner_.cublas_.get(), owner_.stream(), workspace_bytes_);
       }
       cudnn::Handle& handle = owner_.cudnn_[owner_.stream()];
       if (!handle) handle = cudnn::make_handle(owner_.stream());
-      return std::make_unique<Engines>(std::in_place_type<cudnn::Engines>, sizes_, pass, cudnn::data_type<T>,
+      return std::make_unique<Engines>(std::in_place_type<cudnn::Engines>, sizes_, pass_, cudnn::data_type<T>,
                                        cudnn::Target{handle.get()}, owner_.deterministic_, workspace_bytes_);
     }
 
-    std::string describe(Pass pass) const {
+    std::string describe() const {
       constexpr Array<const char*, 3> names{{"forward pass", "input gradient", "weight gradient"}};
       std::string text =
           fmt::format("the {} of {} rows of {} to {} channels in {} groups, type {}, workspace {}",
-                      names[static_cast<int>(pass)], sizes_.batch, sizes_.input_channels, sizes_.output_channels,
+                      names[static_cast<int>(pass_)], sizes_.batch, sizes_.input_channels, sizes_.output_channels,
                       sizes_.groups, static_cast<int>(cudnn::data_type<T>), workspace_bytes_);
       for (const ops::Axis& a : sizes_.window) {
         text += fmt::format(", {} to {} by {}/{}/{}/{}", a.input, a.output, a.size, a.stride, a.dilation, a.before);
@@ -75,8 +71,9 @@ class Libraries : public Streams {
 
     Libraries& owner_;
     ops::ConvolutionSizes sizes_;
+    Pass pass_;
     Index workspace_bytes_;
-    Array<std::unique_ptr<Engines>, 3> passes_;
+    std::unique_ptr<Engines> engines_;
   };
 
  private:

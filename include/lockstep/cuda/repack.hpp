@@ -115,11 +115,11 @@ class Fold {
 };
 
 /// Reads one element back, where each lies in one packed place: a weight's gradient, or that of an unfolded input.
-template <class From, class To>
+template <class T>
 struct Unfold {
   Folding f;
-  const From* from;
-  To* to;
+  const T* from;
+  T* to;
 
   constexpr void operator()(Index i) const {
     const Index position = i / f.channels, channel = i - position * f.channels;
@@ -132,8 +132,7 @@ struct Unfold {
       place += at / axis.size * places, places *= axis.output;
       fold += at % axis.size * folds, folds *= axis.size;
     }
-    const From value = from[(Index{row} * places + place) * f.packed_channels + Index{fold} * f.channels + channel];
-    to[i] = static_cast<To>(static_cast<float>(value));
+    to[i] = from[(Index{row} * places + place) * f.packed_channels + Index{fold} * f.channels + channel];
   }
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include "lockstep/graph/graph.hpp"
 #include "lockstep/ops/activation.hpp"
@@ -40,7 +39,8 @@ struct Block {
 struct Step {
   const Node* first;
   const Node* last;
-  std::optional<Block> block;
+  bool fused;  ///< if not, it is one operation, and `block` is empty
+  Block block;
   std::vector<int> variables;
 };
 
@@ -60,14 +60,15 @@ inline std::vector<Step> make_steps(const Graph& graph, const Value& output, boo
   std::vector<Step> steps;
   for (const Node& node : graph.nodes) {
     if (readers.data()[node.output.id] == 0) continue;
-    Step* open = steps.empty() || !steps.back().block ? nullptr : &steps.back();
+    Step* open = steps.empty() ? nullptr : &steps.back();
     const bool follows = open && node.inputs.size() == 1 && node.inputs[0] == open->last->output &&
                          readers.data()[node.inputs[0].id] == 1;
-    if (follows && open->block->take(node)) {
+    if (follows && open->fused && open->block.take(node)) {
       open->last = &node;
     } else {
       Block block;
-      steps.push_back({&node, &node, fuse && block.take(node) ? std::optional(block) : std::nullopt, {}});
+      const bool fused = fuse && block.take(node);
+      steps.push_back({&node, &node, fused, block, {}});
     }
     std::ranges::copy(node.variables, std::back_inserter(steps.back().variables));
   }

@@ -93,7 +93,7 @@ class Plan {
   void backward(const Step& step, const Needs& needs, const Request& request, Placement& place, int time) {
     place.output_gradient = gradients_.data()[step.last->output.id];
     if (!place.runs_backward()) return;
-    const int end = step.block && step.block->convolution ? time + request.lag : time;
+    const int end = step.block.convolution ? time + request.lag : time;
     arena.keep(place.output_gradient, time);
     arena.keep(place.saved, end);
     arena.keep(place.backward_scratch = arena.add(needs.backward_scratch_bytes, time), end);

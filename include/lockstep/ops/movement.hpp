@@ -122,7 +122,7 @@ struct Upsample {
     for (int t = 0; t < factor[0]; ++t) {
       for (int r = 0; r < factor[1]; ++r) {
         const int line = ((plane * factor[0] + t) * extent[1] + y) * factor[1] + r;
-        const Index first = (line * extent[2] + x) * factor[2];
+        const Index first = (Index{line} * extent[2] + x) * factor[2];
         for (int s = 0; s < factor[2]; ++s) total += c.output_gradient[i + (first + s - position) * channels];
       }
     }

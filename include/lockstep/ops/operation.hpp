@@ -14,6 +14,7 @@
 //   linear = true                      its gradients read neither its inputs nor its output
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <type_traits>
 
@@ -119,7 +120,7 @@ struct Operands {
     alignas(64) Array<float, Lanes::width> draws{};
     for (int k = 0; k < Lanes::width; k += 4) {
       const std::uint64_t bits = random.bits((first + k) >> 2) >> 16 * (first & 3);
-      for (int j = 0; j < 4 && j < Lanes::width; ++j)
+      for (int j = 0; j < std::min(4, int{Lanes::width}); ++j)
         draws[k + j] = static_cast<float>(static_cast<std::uint16_t>(bits >> 16 * j)) * 0x1p-16F;
     }
     return Lanes::load(draws.data());

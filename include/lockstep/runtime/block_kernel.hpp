@@ -2,6 +2,8 @@
 // The convolution's raw output is private to the block, and its gradient later takes its place.
 #pragma once
 
+#include <optional>
+
 #include "lockstep/ops/epilogue_passes.hpp"
 #include "lockstep/runtime/kernel.hpp"
 
@@ -12,7 +14,7 @@ class BlockKernel final : public Kernel<B> {
   using Stored = typename B::Activation;
 
  public:
-  BlockKernel(B& backend, const Site& site) : backend_(backend), graph_(site.graph), block_(*site.step.block) {
+  BlockKernel(B& backend, const Site& site) : backend_(backend), graph_(site.graph), block_(site.step.block) {
     const graph::Value& raw = block_.convolution ? block_.convolution->output : site.step.first->inputs[0];
     positions_ = static_cast<int>(site.rows() * raw.shape.positions());
     outputs_ = static_cast<int>(site.rows() * site.step.last->output.shape.positions());

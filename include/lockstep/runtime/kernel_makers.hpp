@@ -34,7 +34,7 @@ class KernelMakers {
 
   std::unique_ptr<Kernel<B>> make(B& backend, const Site& site) const {
     if constexpr (B::fuses) {
-      if (site.step.block) return make_block_kernel(backend, site);
+      if (site.step.fused) return make_block_kernel(backend, site);
     }
     int k = 0;
     while (*makers_[k].type != site.step.first->operation.type()) ++k;

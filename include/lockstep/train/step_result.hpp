@@ -4,8 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "lockstep/core/error.hpp"
 #include "lockstep/core/shape.hpp"
@@ -25,20 +23,20 @@ enum class Reporting { all, own_gradients, none };
 namespace detail {
 struct Outcome {
   Index step = 0;
-  std::optional<StepReport> report{};
+  bool arrived = false;
+  StepReport report{};
   std::function<void()> wait{};  ///< fills `report`
   bool raised = false;
 
   const StepReport& read() {
-    if (!report) wait();
-    if (!report->failed) return *report;
+    if (!arrived) wait();
+    if (!report.failed) return report;
     raised = true;
     throw Error(
         "step {}: {}, so the update was skipped and the weights are as before; check the inputs for NaN, or "
         "lower the learning rate",
         step + 1,
-        std::isfinite(report->loss) ? "a gradient is not finite"
-                                    : fmt::format("the loss is {}", std::abs(report->loss)));
+        std::isfinite(report.loss) ? "a gradient is not finite" : fmt::format("the loss is {}", std::abs(report.loss)));
   }
 };
 }  // namespace detail

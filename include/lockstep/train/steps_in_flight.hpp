@@ -58,9 +58,10 @@ class StepsInFlight {
 
  private:
   void collect(int slot) {
-    if (!flying_[slot] || flying_[slot]->report) return;
+    if (!flying_[slot] || flying_[slot]->arrived) return;
     backend_.wait(slot);
     flying_[slot]->report = *report(slot);
+    flying_[slot]->arrived = true;
   }
 
   void settle(int slot) {

@@ -5,15 +5,14 @@
 
 using namespace lockstep;
 
-TEST_CASE("every layer agrees with the reference in float32") { test::check_layers<CudaDeviceWith, Float32>(); }
 TEST_CASE("every layer agrees with the reference in bfloat16") { test::check_layers<CudaDeviceWith, Bfloat16>(); }
-TEST_CASE("every layer agrees with the reference in float16") { test::check_layers<CudaDeviceWith, Float16>(); }
-
-TEST_CASE("the trainer behaves in float32") {
-  test::check_trainer(CudaDeviceWith<Float32>{.deterministic = true}, 1e-4);
-}
 TEST_CASE("the trainer behaves in bfloat16") { test::check_trainer(CudaDevice{.deterministic = true}, 3e-2); }
-TEST_CASE("float16 lowers its loss scale until a step fits") { test::check_loss_scaling<CudaDeviceWith>(); }
+
+// Short and free of library kernels, for compute-sanitizer's racecheck.
+TEST_CASE("sums in shared memory are right with one run and with many") {
+  using Net = Network<Input<12, 13, 24>, ELU, BatchNorm, MaxPool2d<2, 2>>;
+  for (const Index batch : {1, 9}) test::Comparison<Net>(batch).coarsen().check(CudaDevice{}, ReferenceDevice{}, 2e-2);
+}
 
 TEST_CASE("engines are timed once, and a damaged record is timed again") {
   const test::ScratchFolder cache;
@@ -49,28 +48,10 @@ TEST_CASE("a batch in the GPU's memory gives what the same batch on the host giv
   CHECK(test::values_of(here) == test::values_of(there));
 }
 
-// scripts/gpu-check runs these alone and under mpirun.
-TEST_SUITE("nccl") {
-  TEST_CASE("replicas on this process's GPUs") {
-    const int replicas = Launcher{}.ranks > 1 ? 1 : std::min(cuda::device_count(), 8);
-    test::check_parallel<NCCLAllReduceWith<Float32>>(replicas, CudaDeviceWith<Float32>{});
-  }
-
-  TEST_CASE("asking for more GPUs than exist names both numbers") {
-    test::SmallNet net;
-    const std::string counts = fmt::format("GPUs are asked for, but this machine has {}", cuda::device_count());
-    CHECK_THROWS_WITH_AS((Parallel<NCCLAllReduce, 99>::wrap(net, SoftmaxCrossEntropy{}, SGD{})),
-                         doctest::Contains(counts.c_str()), Error);
-  }
-}
-
 TEST_CASE("fault" * doctest::test_suite("faults") * doctest::skip()) {
   test::suffer<NCCLAllReduce>(std::getenv("LOCKSTEP_FAULT"));
 }
 
-// The nvcc half of models_test.cpp.
-
-test::ModelRun test::run_on_gpu(const std::string& model, Index batch, bool float32, bool deterministic) {
-  return float32 ? run_model(model, batch, CudaDeviceWith<Float32>{.deterministic = deterministic})
-                 : run_model(model, batch, CudaDevice{.deterministic = deterministic});
+test::ModelRun test::run_in_bfloat16(const std::string& model, Index batch) {
+  return run_model(model, batch, CudaDevice{.deterministic = true});
 }

@@ -1,0 +1,30 @@
+#include "cuda/gpu_cases.hpp"
+#include "cuda/model_runs.hpp"
+#include "lockstep/cuda.cuh"
+#include "parallel/parallel_cases.hpp"
+
+using namespace lockstep;
+
+TEST_CASE("every layer agrees with the reference in float32") { test::check_layers<CudaDeviceWith, Float32>(); }
+TEST_CASE("the trainer behaves in float32") {
+  test::check_trainer(CudaDeviceWith<Float32>{.deterministic = true}, 1e-4);
+}
+
+// scripts/gpu-check runs these alone and under mpirun.
+TEST_SUITE("nccl") {
+  TEST_CASE("replicas on this process's GPUs") {
+    const int replicas = Launcher{}.ranks > 1 ? 1 : std::min(cuda::device_count(), 8);
+    test::check_parallel<NCCLAllReduceWith<Float32>>(replicas, CudaDeviceWith<Float32>{});
+  }
+
+  TEST_CASE("asking for more GPUs than exist names both numbers") {
+    test::SmallNet net;
+    const std::string counts = fmt::format("GPUs are asked for, but this machine has {}", cuda::device_count());
+    CHECK_THROWS_WITH_AS((Parallel<NCCLAllReduce, 99>::wrap(net, SoftmaxCrossEntropy{}, SGD{})),
+                         doctest::Contains(counts.c_str()), Error);
+  }
+}
+
+test::ModelRun test::run_in_float32(const std::string& model, Index batch) {
+  return run_model(model, batch, CudaDeviceWith<Float32>{.deterministic = true});
+}
