@@ -4,7 +4,7 @@
 using namespace lockstep;
 
 TEST_CASE("every layer agrees with the float64 reference") {
-  test::for_each_layer_case([]<class Net>(std::string name, std::type_identity<Net>) {
+  test::for_each_layer_case([]<class Net>(const std::string& name, std::type_identity<Net>) {
     for (const Index batch : {1, 5}) {
       INFO(name, ", batch ", batch);
       test::Comparison<Net>(batch).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4);

@@ -16,7 +16,7 @@ inline constexpr double tolerance = std::same_as<Precision, Float32>   ? 1e-4
 template <template <class> class Device, class Precision>
 void check_layers() {
   const Device<Precision> device{.deterministic = true};
-  const auto check = [&]<class Net>(std::string name, std::type_identity<Net>) {
+  const auto check = [&]<class Net>(const std::string& name, std::type_identity<Net>) {
     INFO(name);
     // Without the inputs' gradients, first layers are folded.
     for (const Mode mode : {Mode::differentiation, Mode::training}) {

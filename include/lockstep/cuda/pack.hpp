@@ -119,7 +119,7 @@ struct PackLanes {
   template <class To, class From>
   __host__ __device__ static To bits_as(const From& from) {
     To to;
-    memcpy(static_cast<void*>(&to), &from, sizeof to);
+    memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
     return to;
   }
   __host__ __device__ static float2 widen(unsigned pair, const __nv_bfloat16* /*type*/) {
