@@ -71,6 +71,7 @@ void for_each_layer_case(auto visit) {
   run("GlobalAvgPool", Wide{}, GlobalAvgPool{});
   run("Upsample", Wide{}, Upsample3d<2, 1, 3>{}, TimeDistributed<Upsample2d<2, 2>>{});
   run("LocalResponseNorm", Input<3, 4, 11>{}, LocalResponseNorm<5, 0.5>{}, LocalResponseNorm<4, 0.5, 0.6, 2.0>{});
+  run("LocalResponseNorm, wide", Input<3, 32>{}, LocalResponseNorm<9, 0.5>{}, LocalResponseNorm<20, 0.5, 0.6>{});
   run("LSTM", Input<5, 3>{}, LSTM<4>{}, LSTM<6, LastState, Peepholes>{});
   run("LSTM, softsign", Input<5, 3>{}, LSTM<4, Softsign, Peepholes, OneBias>{});
   run("conv, ReLU, norm, pool", Clip{}, Conv3d<3, 3, 3, 16>{}, ReLU{}, BatchNormWith<NoScale>{}, MaxPool3d<2, 2, 2>{});

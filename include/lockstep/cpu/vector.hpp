@@ -192,6 +192,10 @@ inline Vector exp(Vector x) {
   return native::through_eigen(x, [](const auto& values) { return values.exp(); });
 }
 
+inline Vector log(Vector x) {
+  return native::through_eigen(x, [](const auto& values) { return values.log(); });
+}
+
 inline Vector tanh(Vector x) {
   return native::through_eigen(x, [](const auto& values) { return values.tanh(); });
 }

@@ -11,6 +11,7 @@
 //   forward_sweep(c), backward_sweep(c) with forward_step(c, group, step, lane), backward_step(...)
 //                                      work that fills `c.saved` before that pass's elements are computed
 //   channelwise = true                 it only moves, adds and scales channels, so it can take several at once
+//   wide_on_host = true                on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
 #pragma once
 
@@ -93,8 +94,9 @@ struct Elements {
 };
 
 /// All that an operation's bodies can see. Elements count through the whole batch; shapes are those of one row.
-template <class Lanes, class Stored, class RealType>
+template <class LaneType, class Stored, class RealType>
 struct Operands {
+  using Lanes = LaneType;
   using Value = typename Lanes::Value;
   using Real = RealType;
 

@@ -149,7 +149,7 @@ std::unique_ptr<Kernel<B>> make_operation_kernel(B& backend, const Site& site) {
   if constexpr (std::same_as<Op, ops::Input>) {
     return std::make_unique<InputKernel<B>>(backend, site);
   } else {
-    if constexpr (requires { requires Op::channelwise; }) {
+    if constexpr (requires { requires Op::channelwise; } || (B::on_host && requires { requires Op::wide_on_host; })) {
       const auto fills = [](const graph::Value& value) { return value.shape.channels() % B::Lanes::width == 0; };
       if (fills(site.step.first->output) && std::ranges::all_of(site.step.first->inputs, fills)) {
         return std::make_unique<OperationKernel<B, Op, typename B::Lanes>>(backend, site);
