@@ -33,9 +33,10 @@ target_compile_options(lockstep_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${
 target_include_directories(lockstep_settings SYSTEM INTERFACE ${LOCKSTEP_CLI11_DIR} ${LOCKSTEP_DOCTEST_DIR})
 target_link_libraries(lockstep_settings INTERFACE lockstep::lockstep)
 
-add_library(cpu_kernels STATIC ${CMAKE_CURRENT_LIST_DIR}/cpu_kernels.cpp)
+file(GLOB prebuilt_units CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/prebuilt/*.cpp)
+add_library(cpu_kernels STATIC ${prebuilt_units})
 target_link_libraries(cpu_kernels PUBLIC lockstep_settings)
-target_compile_definitions(cpu_kernels INTERFACE LOCKSTEP_PREBUILT_CPU_KERNELS)
+target_compile_definitions(cpu_kernels PUBLIC LOCKSTEP_PREBUILT)
 
 if(TARGET lockstep::cuda)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2")

@@ -94,7 +94,7 @@ class Backend : public HostBackend {
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
-#ifdef LOCKSTEP_PREBUILT_CPU_KERNELS  // cmake/cpu_kernels.cpp has them
+#ifdef LOCKSTEP_PREBUILT
 extern template std::unique_ptr<lockstep::Kernel<lockstep::cpu::Backend>> lockstep::make_block_kernel(
     lockstep::cpu::Backend&, const lockstep::Site&);
 #endif
