@@ -1,4 +1,5 @@
 // Trains C3D, or its small relative, to classify videos, and prints its accuracy on held-out ones.
+#include "support/run.hpp"
 #include "support/video_data.hpp"
 
 using namespace lockstep;
@@ -26,18 +27,8 @@ void train(const example::Flags& flags, bool small) {
   auto trainer = flags.trainer(net, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
-  const auto out = flags.out_folder("c3d");
-  const FitResult result =
-      trainer.fit(videos, {.epochs = flags.epochs.value_or(20),
-                           .batch = flags.batch.value_or(original ? 32 * flags.all_replicas() : 16),
-                           .out = out,
-                           .max_steps = flags.max_steps,
-                           .frames = original ? 10 : 16});
-  if (result.held_out.videos > 0) {
-    example::say(
-        fmt::format("held-out accuracy {:.3f} on {} videos", result.held_out.accuracy, result.held_out.videos));
-  }
-  example::say("the model is in " + out.string());
+  example::fit(trainer, videos, flags, "c3d",
+               {.epochs = 20, .batch = original ? 32 * flags.all_replicas() : 16, .frames = original ? 10 : 16});
 }
 
 int main(int argc, char** argv) try {

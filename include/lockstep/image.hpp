@@ -8,6 +8,7 @@
 #include "lockstep/data/images/read_mask.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
 #include "lockstep/data/loader.hpp"
+#include "lockstep/train/video_task.hpp"
 
 namespace lockstep {
 

@@ -6,6 +6,7 @@
 
 #include "lockstep/parallel/launcher.hpp"
 #include "lockstep/parallel/parallel.hpp"
+#include "lockstep/train/video_task.hpp"
 #include "support/trainer_cases.hpp"
 
 namespace lockstep::test {

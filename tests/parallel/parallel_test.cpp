@@ -30,7 +30,7 @@ void check_fit(int replicas) {
   CHECK(result.steps == 6);
   CHECK(result.loss == doctest::Approx(expected.loss).epsilon(1e-4));
   CHECK(result.held_out.accuracy == expected.held_out.accuracy);
-  CHECK(result.held_out.clip_accuracy == expected.held_out.clip_accuracy);
+  CHECK(result.held_out.numbers == expected.held_out.numbers);
   CHECK(relative_error(change_of(net), change_of(alone_net)) < 1e-4);
   CHECK(exists(folder / "run") == (trainer.rank() == 0));
 }

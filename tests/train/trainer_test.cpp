@@ -1,7 +1,5 @@
 #include <doctest/doctest.h>
 
-#include <list>
-
 #include "lockstep/lockstep.hpp"
 #include "support/trainer_cases.hpp"
 
@@ -29,28 +27,6 @@ std::vector<float> two_steps(const auto& optimizer, const Schedule& schedule = {
   }
   return seen;
 }
-
-/// Squares that move up or down, in memory.
-struct MovingSquares {
-  std::list<std::vector<std::uint8_t>> pixels;
-  Videos videos{.class_names = {"down", "up"}, .options = {.stride = 1}};
-
-  MovingSquares() {
-    for (Index n = 0; n < 49; ++n) {
-      auto& rgb = pixels.emplace_back(6 * 12 * 12 * 3);
-      const Index x = Random(1).below(n, 10), y = Random(2).below(n, 5), label = n % 2;
-      for (Index i = 0; i < std::ssize(rgb); ++i) {
-        const Index frame = i / 432, row = i / 36 % 12 - y - (label == 0 ? frame : 5 - frame), column = i / 3 % 12 - x;
-        rgb.data()[i] = row >= 0 && row < 3 && column >= 0 && column < 3 ? 255 : 0;
-      }
-      (n < 33 ? videos.train : videos.test)
-          .add(std::make_shared<MemoryVideo>(std::to_string(n), rgb, PictureSize{12, 12}, 25), static_cast<int>(label));
-    }
-  }
-};
-
-using Classifier =
-    Network<Input<Dynamic, 12, 12, 3>, Conv3d<3, 3, 3, 8>, BatchNorm, ReLU, GlobalAvgPool, Dense<Dynamic>>;
 }  // namespace
 
 TEST_CASE("the CPU's trainer behaves") { check_trainer(CpuDevice{}, 1e-4); }
@@ -151,58 +127,5 @@ TEST_CASE("checkpoints") {
     CHECK_THROWS_WITH_AS(trainer.load_checkpoint(folder / "sgd"), doctest::Contains("trained with SGD, not Adam"),
                          Error);
     CHECK(values_of(net) == values_of(SmallNet{}));
-  }
-}
-
-TEST_CASE("fit") {
-  const ScratchFolder folder;
-  const MovingSquares data;
-  Classifier net{{.classes = 2}};
-  // 33 videos leave a last batch of one.
-  const FitOptions options{.epochs = 20, .batch = 8, .out = folder / "run", .frames = 4, .progress = nullptr};
-
-  SUBCASE("learns motion, writes its files, and will not overwrite them") {
-    Trainer trainer{net, SoftmaxCrossEntropy{}, Adam{.learning_rate = 0.03}};
-    const FitResult result = trainer.fit(data.videos, options);
-    CHECK(result.steps == 100);
-    CHECK(result.held_out.videos == 16);
-    CHECK(result.held_out.accuracy > 0.9);
-    CHECK(nlohmann::json::parse(contents(options.out / "metrics.json")).at("accuracy").get<double>() ==
-          result.held_out.accuracy);
-    CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), doctest::Contains("holds a trained model already"), Error);
-    Classifier loaded{{.classes = 2}};
-    loaded.load(options.out / "model.safetensors");
-    CHECK(values_of(loaded) == values_of(net));
-  }
-
-  SUBCASE("stops at a loss that is not finite, and writes nothing") {
-    Trainer trainer{net, SoftmaxCrossEntropy{}, Adam{.learning_rate = 1e37}};
-    CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), doctest::Contains("the update was skipped"), Error);
-    CHECK(std::filesystem::is_empty(options.out));
-  }
-
-  SUBCASE("in two calls sees what it sees in one") {
-    const auto train = [&](int calls) {
-      Classifier each{{.classes = 2}};
-      Trainer trainer{each, SoftmaxCrossEntropy{}, Adam{}};
-      trainer.set_schedule(ConstantRate{});
-      for (int call = 0; call < calls; ++call)
-        trainer.fit(data.videos, {.epochs = 2 / calls, .frames = 4, .progress = nullptr});
-      return values_of(each);
-    };
-    CHECK(train(2) == train(1));
-  }
-
-  SUBCASE("refuses the folder of a live run") {
-    const RunFolder other(options.out);
-    Trainer trainer{net, SoftmaxCrossEntropy{}, Adam{}};
-    CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), doctest::Contains("is in use by another run"), Error);
-  }
-
-  SUBCASE("refuses too few classes") {
-    Classifier narrow{{.classes = 1}};
-    Trainer trainer{narrow, SoftmaxCrossEntropy{}, Adam{}};
-    CHECK_THROWS_WITH_AS(trainer.fit(data.videos, options), "the data set has 2 classes, but the network has only 1",
-                         Error);
   }
 }

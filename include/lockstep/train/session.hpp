@@ -1,11 +1,18 @@
 // A trainer without its types: the learner, and the position in the run that the host keeps.
 #pragma once
 
-#include "lockstep/train/checkpoint.hpp"
+#include "lockstep/train/fit_options.hpp"
+#include "lockstep/train/learner.hpp"
 #include "lockstep/train/schedules.hpp"
 
-namespace lockstep::detail {
+namespace lockstep {
 
+class Task;
+struct TaskDescription;
+struct Videos;
+class VideoSet;
+
+namespace detail {
 struct Session {
   Model model;
   std::unique_ptr<Learner> learner;
@@ -20,33 +27,20 @@ struct Session {
     return result;
   }
 
-  /// With null `values`, they are zero.
-  Checkpoint checkpoint(const float* values) const {
-    std::vector<float> copy(static_cast<std::size_t>(model.weights->layout().size));
-    if (values) std::copy_n(values, copy.size(), copy.begin());
-    return {std::move(copy), learner->optimizer_state(), steps, seed};
-  }
-
   /// No process returns before the file is whole.
-  void save_checkpoint(const std::filesystem::path& path) const {
-    if (const Index left = learner->steps_left_in_period(); left > 0) {
-      throw Error("a checkpoint needs a whole period: take {} more steps first", left);
-    }
-    learner->finish();
-    if (learner->rank() == 0) checkpoint(model.weights->read()).save(path, *model.weights);
-    std::array<double, 1> arrived{};
-    learner->sum_over_ranks(arrived);
-  }
+  LOCKSTEP_COMPILED void save_checkpoint(const std::filesystem::path& path) const;
+  LOCKSTEP_COMPILED void load_checkpoint(const std::filesystem::path& path);
 
-  void load_checkpoint(const std::filesystem::path& path) {
-    learner->finish();
-    Checkpoint loaded = checkpoint(nullptr);
-    learner->agree("the checkpoint", loaded.load(path, *model.weights));
-    model.weights->replace(loaded.values);
-    learner->restore(loaded.optimizer);
-    steps = loaded.steps;
-    seed = loaded.seed;
-  }
+  // These come with train/task.hpp, and those for videos with train/video_task.hpp.
+  LOCKSTEP_COMPILED TaskDescription prepare(Task& task, const FitOptions& options) const;
+  LOCKSTEP_COMPILED FitResult fit(Task& task, const FitOptions& options);
+  LOCKSTEP_COMPILED FitResult fit(const Videos& videos, const Dims& input, const FitOptions& options);
+  LOCKSTEP_COMPILED Evaluation evaluate(const Videos& videos, const VideoSet& set, const Dims& input,
+                                        const FitOptions& options);
 };
+}  // namespace detail
+}  // namespace lockstep
 
-}  // namespace lockstep::detail
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/train/run/checkpoint.hpp"
+#endif

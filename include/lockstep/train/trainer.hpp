@@ -4,10 +4,10 @@
 #include <tuple>
 
 #include "lockstep/runtime/network.hpp"
-#include "lockstep/train/fit.hpp"
 #include "lockstep/train/losses.hpp"
 #include "lockstep/train/optimizers.hpp"
 #include "lockstep/train/replica.hpp"
+#include "lockstep/train/session.hpp"
 
 namespace lockstep {
 
@@ -57,12 +57,15 @@ class Trainer {
     return session_.learner->predictions().template predict_as<typename Net::OutputBatch>(Net::inputs(batches...));
   }
 
-  /// Trains on `videos.train`, then scores the held-out videos.
-  FitResult fit(const Videos& videos, const FitOptions& options = {}) { return video_run(videos, options).fit(); }
+  /// A whole run: trains, then scores the held-out samples. See train/task.hpp.
+  FitResult fit(Task& task, const FitOptions& options = {}) { return session_.fit(task, options); }
+
+  /// The same on `videos.train`. It comes with image.hpp, video.hpp or train/video_task.hpp.
+  FitResult fit(const Videos& videos, const FitOptions& options = {}) { return session_.fit(videos, clip(), options); }
 
   /// Scores one of the sets of `videos`. It takes `batch`, `test_windows` and `frames` from the options.
   Evaluation evaluate(const Videos& videos, const VideoSet& set, const FitOptions& options = {}) {
-    return video_run(videos, options).evaluate(set);
+    return session_.evaluate(videos, set, clip(), options);
   }
 
   /// Without one, `step` keeps the rate constant and `fit` lowers it along a cosine.
@@ -90,12 +93,12 @@ class Trainer {
   void load_checkpoint(const std::filesystem::path& path) { session_.load_checkpoint(path); }
 
  private:
-  detail::VideoRun video_run(const Videos& videos, const FitOptions& options) {
+  static Dims clip() {
     constexpr Dims clip = graph::census_of<Root>.inputs[0];
     static_assert(
         graph::census_of<Root>.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 1,
         "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
-    return {session_, clip, videos, options};
+    return clip;
   }
 
   detail::Session session_;

@@ -6,9 +6,9 @@
 
 #include "lockstep/data/digest.hpp"
 #include "lockstep/runtime/weight_files.hpp"
-#include "lockstep/train/learner.hpp"
+#include "lockstep/train/session.hpp"
 
-namespace lockstep {
+namespace lockstep::detail {
 
 struct Checkpoint {
   static constexpr Index format_version = 1;
@@ -90,4 +90,31 @@ struct Checkpoint {
   }
 };
 
-}  // namespace lockstep
+/// With null `values`, they are zero.
+inline Checkpoint checkpoint_of(const Session& session, const float* values) {
+  std::vector<float> copy(static_cast<std::size_t>(session.model.weights->layout().size));
+  if (values) std::copy_n(values, copy.size(), copy.begin());
+  return {std::move(copy), session.learner->optimizer_state(), session.steps, session.seed};
+}
+
+LOCKSTEP_COMPILED void Session::save_checkpoint(const std::filesystem::path& path) const {
+  if (const Index left = learner->steps_left_in_period(); left > 0) {
+    throw Error("a checkpoint needs a whole period: take {} more steps first", left);
+  }
+  learner->finish();
+  if (learner->rank() == 0) checkpoint_of(*this, model.weights->read()).save(path, *model.weights);
+  std::array<double, 1> arrived{};
+  learner->sum_over_ranks(arrived);
+}
+
+LOCKSTEP_COMPILED void Session::load_checkpoint(const std::filesystem::path& path) {
+  learner->finish();
+  Checkpoint loaded = checkpoint_of(*this, nullptr);
+  learner->agree("the checkpoint", loaded.load(path, *model.weights));
+  model.weights->replace(loaded.values);
+  learner->restore(loaded.optimizer);
+  steps = loaded.steps;
+  seed = loaded.seed;
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,26 @@
+// Runs `fit` as the flags say, and reports how it went.
+#pragma once
+
+#include "flags.hpp"
+#include "lockstep/train/task.hpp"
+
+namespace example {
+
+/// `data` is a `Task` or `Videos`. The flags override the epochs, batch and steps of `options`, and choose its folder
+/// if it has none. If the result is `stopped`, a signal came: there is no model, and the program should just end.
+FitResult fit(auto& trainer, auto& data, const Flags& flags, std::string_view name, FitOptions options) {
+  options.epochs = flags.epochs.value_or(options.epochs);
+  options.batch = flags.batch.value_or(options.batch);
+  options.max_steps = flags.max_steps;
+  if (options.out.empty()) options.out = flags.out_folder(name);
+  FitResult result = trainer.fit(data, options);
+  if (const Evaluation& scores = result.held_out; scores.samples > 0) {
+    say(fmt::format("held-out accuracy {:.3f} on {} samples", scores.accuracy, scores.samples));
+  }
+  say(fmt::format(
+      fmt::runtime(result.stopped ? "stopped: to go on, run the same command with --out {}" : "the model is in {}"),
+      options.out.string()));
+  return result;
+}
+
+}  // namespace example

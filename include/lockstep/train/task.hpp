@@ -1,0 +1,73 @@
+// A data set as `Trainer::fit` sees it. Derive from `Task` to train on any kind of data.
+#pragma once
+
+#include <optional>
+
+#include "lockstep/io/settings.hpp"
+#include "lockstep/train/fit_options.hpp"
+#include "lockstep/train/session.hpp"
+
+namespace lockstep {
+
+struct TaskSetup {
+  const Model& model;
+  Index batch = 0;  ///< over all processes
+  std::uint64_t seed = 0;
+  int rank = 0;
+  int ranks = 1;
+};
+
+struct TaskDescription {
+  /// Equal for the same samples in the same order, wherever they are stored.
+  std::string fingerprint;
+  /// All that prediction needs, such as "classes", the preprocessing and a vocabulary, and whatever else changes the
+  /// batches. `read_run` gives them back. A run resumes only if they and the fingerprint are the same.
+  Settings settings;
+  Index steps_per_epoch = 0;  ///< the same in every process
+};
+
+/// This process's share of a batch, which may be empty. Its memory is the task's.
+struct TaskBatch {
+  Inputs inputs;
+  const void* targets = nullptr;  ///< of the loss's `Target` type
+  Dims target_dims;
+  BatchShare share{};  ///< set `first` and `total`
+};
+
+enum class HeldOut { validation, test };
+
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// Comes first in every `fit`. Throws if the network does not suit the data.
+  virtual TaskDescription prepare(const TaskSetup& setup) = 0;
+
+  /// Begins an epoch at one of its steps. For a run to resume exactly, a batch must depend on the seed, the epoch and
+  /// the step alone.
+  virtual void start(Index epoch, Index step) = 0;
+
+  /// Valid until the next call. It is not called past the epoch's end.
+  virtual TaskBatch next() = 0;
+
+  /// Every process calls this: it runs `learner.predictions()` on its share of the set, and adds up its counts with
+  /// `learner.sum_over_ranks`. If there is no such set, return `{}`. It comes between epochs.
+  virtual Evaluation evaluate(HeldOut set, Learner& learner) = 0;
+
+  /// Named pictures for TensorBoard, of the batch that `next` last gave. Only the first process asks, now and then.
+  virtual std::map<std::string, Picture> pictures(Predictions& /*predictions*/) { return {}; }
+};
+
+/// What a run's folder says about it.
+struct RunDescription {
+  Settings settings;  ///< the task's
+};
+
+/// Reads the description of a finished run. Its weights are `folder / "model.safetensors"`.
+LOCKSTEP_COMPILED RunDescription read_run(const std::filesystem::path& folder);
+
+}  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/train/run/fit.hpp"
+#endif

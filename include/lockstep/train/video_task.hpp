@@ -1,0 +1,10 @@
+// Lets `Trainer::fit` and `Trainer::evaluate` take `Videos`, with one class for each video.
+#pragma once
+
+#include "lockstep/data/videos.hpp"
+#include "lockstep/train/clip_settings.hpp"
+#include "lockstep/train/task.hpp"
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/train/run/video_task.hpp"
+#endif
