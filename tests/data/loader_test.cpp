@@ -23,6 +23,7 @@ class CountingVideo : public VideoSource {
 
   mutable std::atomic<Index> decoded = 0;
   std::atomic<bool> broken = false;
+  std::function<void()> after_frame = [] {};
 
  private:
   void decode(std::span<const Index> frames, PictureSize /*size*/, const FrameSink& sink) const override {
@@ -35,6 +36,7 @@ class CountingVideo : public VideoSource {
       }
       ++decoded;
       sink(frame, picture.view());
+      after_frame();
     }
   }
 
@@ -204,6 +206,16 @@ TEST_CASE("a clip shorter than the window repeats its last frame") {
   for (std::size_t frame = 0; frame < 4; ++frame) CHECK(batch.pixels[frame * frame_bytes + 2] == (frame == 0 ? 0 : 2));
 }
 
+TEST_CASE("every frame has its own label or else its video's, and padding has none") {
+  Counted data(2, {.short_side = 8, .stride = 2}, 5);
+  data.videos.train.add(data.sources[0], 0, {2, 0, unlabelled, 0, 1});
+  CHECK(data.epoch({.training = false}).at(0).frame_labels ==
+        std::vector{0, 0, 0, unlabelled, 1, 1, 1, unlabelled, 2, unlabelled, 1, unlabelled});
+  check_refused([&] { data.videos.train.add(data.sources[0], 0, {1, 1}); }, {"video 0", "5 frames", "2 frame labels"});
+  data.videos.train.add(data.sources[1], 0, {0, 0, 0, 3, 0});
+  check_refused([&] { data.epoch({}); }, {"video 1", "label 3 is out of range"});
+}
+
 TEST_CASE("normalisation is by fixed moments, or by each frame's own") {
   const Affine green = Counted(1, {.normalisation = {{0, 0.2F, 0}, {1, 0.4F, 1}}}).epoch({})[0].normalisation.at(1);
   CHECK(255 * green.scale + green.shift == doctest::Approx(2));
@@ -320,32 +332,56 @@ TEST_CASE("the disk cache serves a later run, but not a changed video or a block
   check_refused([] { FrameCache({.folder = "file/cache"}); }, {"file/cache", "Not a directory"});
 }
 
+TEST_CASE("a block that many write at once takes its room once, and the last room goes to one of them") {
+  const ScratchDirectory scratch;
+  const std::vector<std::uint8_t> block(100);
+  detail::DiskCache first("cache", 1000), second("cache", 1000);
+  for (int number = 0; number < 9; ++number) {
+    REQUIRE((first.reserve(100) && second.reserve(100)));
+    const std::jthread rival([&] { first.write(std::to_string(number), block); });
+    second.write(std::to_string(number), block);
+  }
+  REQUIRE((first.reserve(100) && second.reserve(100)));
+  first.write("last", block);
+  second.write("late", block);
+  CHECK(bytes_on_disk() == 1000);
+  CHECK(bytes_on_disk(".part") == 0);
+  CHECK_FALSE(second.reserve(1));
+}
+
 TEST_CASE("processes share the disk cache, and killing them leaves it sound") {
   const ScratchDirectory scratch;
   const VideoOptions options = cached({0, "cache", 30 * video_bytes});
-  fs::create_directory("cache");
-  for (const Index videos_before_kill : {1, 8, 20, 29}) {
+  const Counted survivor(40, options);
+  for (const Index frames_before_kill : {5, 100, 300, 700}) {
     std::array<pid_t, 2> ranks{};
     for (pid_t& rank : ranks) {
       rank = ::fork();
       REQUIRE(rank >= 0);
       if (rank != 0) continue;
-      ::alarm(60);  // in case the parent fails first
-      for (const Counted data(40, options);;)
-        data.epoch({.seed = static_cast<std::uint64_t>(::getpid()), .windows = 4});
+      // The videos do not all fit, so every epoch decodes some, and the count runs out.
+      const Counted data(40, options);
+      std::atomic<Index> left = frames_before_kill;
+      for (const auto& source : data.sources) {
+        source->after_frame = [&] {
+          if (--left == 0) ::raise(SIGKILL);
+        };
+      }
+      for (Index epoch = 0;; ++epoch) data.epoch({.windows = 4, .threads = 8}, epoch);
     }
-    while (bytes_on_disk() < videos_before_kill * video_bytes && ::waitpid(ranks[0], nullptr, WNOHANG) == 0)
-      ::usleep(200);
-    for (const pid_t rank : ranks) ::kill(rank, SIGKILL);
     for (const pid_t rank : ranks) {
       int status = 0;
       CHECK(::waitpid(rank, &status, 0) == rank);
       CHECK(WTERMSIG(status) == SIGKILL);
     }
-
     CHECK(bytes_on_disk() <= 30 * video_bytes);
   }
+  const LoaderOptions all{.training = false, .windows = 5, .threads = 1};
+  CHECK(pixels_of(survivor.epoch(all)) == pixels_of(Counted(40).epoch(all)));
+  CHECK(bytes_on_disk() <= 30 * video_bytes);
+  CHECK(bytes_on_disk() > 29 * video_bytes);  // the killed hold no room
+
   write_file("cache/lockstep-frames/.left.part", "by a killed run");
-  CHECK(pixels_of(Counted(40, options).epoch({.windows = 4})) == pixels_of(Counted(40).epoch({.windows = 4})));
+  const FrameCache later(options.cache);
   CHECK(bytes_on_disk(".part") == 0);
 }

@@ -4,8 +4,10 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <mutex>
+#include <random>
 #include <span>
 #include <string>
 #include <utility>
@@ -16,29 +18,26 @@
 
 namespace lockstep::detail {
 
-/// Each block is a file that appears whole or not at all. A ledger, changed under a file lock, counts their bytes.
+/// Each block is a file that appears whole or not at all. A ledger counts the bytes of finished blocks only, and they
+/// come and go under its lock, so neither a killed process nor a block that two have written holds any room.
 /// Room is made by removing blocks that nobody has used since this cache was opened, oldest first. Blocks in use
 /// are never replaced: every epoch reads all videos alike, so one block is as good to keep as another.
 class DiskCache {
  public:
   DiskCache(const std::filesystem::path& folder, Index limit)
-      : folder_(made(folder / "lockstep-frames")),
-        limit_(limit),
-        users_(folder_ / "users", O_RDWR | O_CREAT),
-        ledger_(folder_ / "ledger", O_RDWR | O_CREAT) {
+      : folder_(made(folder / "lockstep-frames")), limit_(limit), ledger_(folder_ / "ledger", O_RDWR | O_CREAT) {
     const Account account(*this);
-    // Every user holds a shared lock for as long as it lives. One that is alone clears up after killed runs.
-    const bool alone = ::flock(users_.descriptor(), LOCK_EX | LOCK_NB) == 0;
-    ::flock(users_.descriptor(), LOCK_SH);
     Index bytes = 0;
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-      if (alone && entry.path().extension() == ".part") std::filesystem::remove(entry);
+      // Left by a killed run. If its writer is alive after all, that block is only cached an epoch later.
+      if (entry.path().extension() == ".part") ::unlink(entry.path().c_str());
       if (entry.path().extension() != ".rgb") continue;
       unused_.emplace_back(entry.last_write_time(), entry.path().filename().string());
       bytes += static_cast<Index>(entry.file_size());
     }
     std::sort(unused_.rbegin(), unused_.rend());
-    account.set(make_room(alone ? bytes : account.get(), 0));
+    account.set(bytes);
+    make_room(account, 0);
   }
 
   /// Fills `out` from `offset` in a block of `bytes`, if the folder has that block.
@@ -47,37 +46,43 @@ class DiskCache {
     try {
       const LocalFile file(path_of(name));
       if (file.size() == bytes) return file.read(offset, out.data(), std::ssize(out));
-      if (::unlink(path_of(name).c_str()) == 0) release(file.size());  // cut short, as by an interrupted copy
+      remove(Account(*this), path_of(name));  // cut short, as by an interrupted copy
       return false;
     } catch (const Error&) {
       return false;  // another process has just removed it
     }
   }
 
-  /// Sets `bytes` aside, if they fit. The caller then calls `write` or `release`.
+  /// Whether `bytes` more fit beside the blocks that this process is making. If so, the caller then calls `write` or
+  /// `release`.
   bool reserve(Index bytes) {
     const Account account(*this);
-    const Index used = make_room(account.get(), bytes);
-    const bool fits = used + bytes <= limit_;
-    return account.set(fits ? used + bytes : used) && fits;
+    if (!make_room(account, reserved_ + bytes)) return false;
+    reserved_ += bytes;
+    return true;
   }
 
-  void release(Index bytes) {
-    const Account account(*this);
-    account.set(account.get() - bytes);
-  }
+  void release(Index bytes) { reserved_ -= bytes; }
 
+  /// Drops the block if another process was quicker with it, or took the room.
   void write(const std::string& name, std::span<const std::uint8_t> block) {
-    std::error_code missing;
-    const auto replaced = std::filesystem::file_size(path_of(name), missing);  // another rank was quicker
+    const auto staged = folder_ / fmt::format("{}.{:08x}.part", name, std::random_device{}());
     try {
-      write_atomically(path_of(name), [&](std::ostream& out) {
+      write_atomically(staged, [&](std::ostream& out) {
         out.write(reinterpret_cast<const char*>(block.data()), std::ssize(block));
       });
     } catch (const Error&) {
       return release(std::ssize(block));  // a full disk slows a run, but does not end it
     }
-    if (!missing) release(static_cast<Index>(replaced));
+    const Account account(*this);
+    release(std::ssize(block));
+    // Counted first: a kill in between then errs on the safe side, until the next process opens the folder.
+    if (::access(path_of(name).c_str(), F_OK) != 0 && make_room(account, std::ssize(block)) &&
+        account.add(std::ssize(block))) {
+      if (::rename(staged.c_str(), path_of(name).c_str()) == 0) return;
+      account.add(-std::ssize(block));
+    }
+    ::unlink(staged.c_str());
   }
 
  private:
@@ -94,6 +99,7 @@ class DiskCache {
       return ledger_.read(0, &bytes, sizeof bytes) ? bytes : 0;
     }
     bool set(Index bytes) const { return ::pwrite(ledger_.descriptor(), &bytes, sizeof bytes, 0) == sizeof bytes; }
+    bool add(Index bytes) const { return set(get() + bytes); }
 
    private:
     std::lock_guard<std::mutex> lock_;
@@ -107,21 +113,26 @@ class DiskCache {
 
   std::filesystem::path path_of(const std::string& name) const { return folder_ / (name + ".rgb"); }
 
-  /// Returns the bytes in use afterwards.
-  Index make_room(Index used, Index wanted) {
-    for (; used + wanted > limit_ && !unused_.empty(); unused_.pop_back()) {
-      const auto path = folder_ / unused_.back().second;
+  static void remove(const Account& account, const std::filesystem::path& block) {
+    std::error_code gone;
+    const auto bytes = static_cast<Index>(std::filesystem::file_size(block, gone));
+    if (!gone && std::filesystem::remove(block, gone)) account.add(-bytes);
+  }
+
+  /// Whether `wanted` bytes fit afterwards.
+  bool make_room(const Account& account, Index wanted) {
+    for (; account.get() + wanted > limit_; unused_.pop_back()) {
+      if (unused_.empty()) return false;
+      const auto& [time, name] = unused_.back();
       std::error_code gone;
-      const auto bytes = static_cast<Index>(std::filesystem::file_size(path, gone));
-      const bool unused = std::filesystem::last_write_time(path, gone) == unused_.back().first;
-      if (unused && std::filesystem::remove(path, gone)) used -= bytes;
+      if (std::filesystem::last_write_time(folder_ / name, gone) == time) remove(account, folder_ / name);
     }
-    return used;
+    return true;
   }
 
   std::filesystem::path folder_;
   Index limit_;
-  LocalFile users_;
+  std::atomic<Index> reserved_ = 0;
   LocalFile ledger_;
   std::mutex mutex_;
   std::vector<std::pair<std::filesystem::file_time_type, std::string>> unused_;  // oldest last

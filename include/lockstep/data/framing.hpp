@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "lockstep/core/pixels.hpp"
+#include "lockstep/core/random.hpp"
 #include "lockstep/data/video_options.hpp"
 
 namespace lockstep {
@@ -29,6 +30,12 @@ struct Framing {
   bool flip = false;
 };
 
+/// A training sample's. It takes the draws 1 to 3.
+inline Framing random_framing(const Random& random, Crop crop, bool may_flip) {
+  const bool flip = may_flip && random.uniform(1) < 0.5;
+  return crop == Crop::random ? Framing{random.uniform(2), random.uniform(3), flip} : Framing{.flip = flip};
+}
+
 namespace detail {
 
 /// The pixels that a frame and a crop share along one axis, and where they start in each.
@@ -43,22 +50,37 @@ struct Overlap {
   Index in_crop = 0;
 };
 
+/// Crops anything with `Channels` values a pixel, so that a picture and its mask move alike.
+template <Index Channels, class T>
+void crop(const T* frame, PictureSize frame_size, Index stride, PictureSize size, const Framing& framing, T padding,
+          T* out) {
+  const Overlap x(frame_size.width, size.width, framing.across);
+  const Overlap y(frame_size.height, size.height, framing.down);
+  if (x.length * y.length < size.pixels()) std::fill_n(out, size.pixels() * Channels, padding);
+  for (Index row = 0; row < y.length; ++row) {
+    const T* from = frame + (y.in_frame + row) * stride + Channels * x.in_frame;
+    T* to = out + ((y.in_crop + row) * size.width + x.in_crop) * Channels;
+    if (framing.flip) {
+      for (Index i = 0; i < x.length; ++i) {
+        std::memcpy(to + Channels * i, from + Channels * (x.length - 1 - i), sizeof(T) * Channels);
+      }
+    } else {
+      std::copy_n(from, Channels * x.length, to);
+    }
+  }
+}
+
+/// The deviation counts as at least 1 / sqrt(count), so a flat frame is 0.
+inline Affine standardise(double mean, double variance, double count) {
+  const double deviation = std::sqrt(std::max(variance, 1 / count));
+  return {static_cast<float>(1 / deviation), static_cast<float>(-mean / deviation)};
+}
+
 }  // namespace detail
 
 /// Writes [height][width][3] of `size` to `out`. What the frame does not cover is black.
 inline void crop_frame(PictureView frame, PictureSize size, const Framing& framing, std::uint8_t* out) {
-  const detail::Overlap x(frame.size.width, size.width, framing.across);
-  const detail::Overlap y(frame.size.height, size.height, framing.down);
-  if (x.length * y.length < size.pixels()) std::memset(out, 0, detail::to_size(size.bytes()));
-  for (Index row = 0; row < y.length; ++row) {
-    const std::uint8_t* from = frame.row(y.in_frame + row) + 3 * x.in_frame;
-    std::uint8_t* to = out + (y.in_crop + row) * size.row_bytes() + 3 * x.in_crop;
-    if (framing.flip) {
-      for (Index i = 0; i < x.length; ++i) std::memcpy(to + 3 * i, from + 3 * (x.length - 1 - i), 3);
-    } else {
-      std::memcpy(to, from, detail::to_size(3 * x.length));
-    }
-  }
+  detail::crop<3>(frame.rgb, frame.size, frame.stride, size, framing, std::uint8_t{0}, out);
 }
 
 /// For each channel, from a fixed mean and deviation.
@@ -71,7 +93,7 @@ inline std::array<Affine, 3> fixed_affines(const Normalisation& normalisation) {
   return affines;
 }
 
-/// Gives the bytes mean 0 and deviation 1. The deviation counts as at least 1 / sqrt(count), so a flat frame is 0.
+/// Gives the bytes mean 0 and deviation 1.
 inline Affine standardising_affine(std::span<const std::uint8_t> bytes) {
   Index sum = 0, squares = 0;
   for (const Index byte : bytes) {
@@ -80,8 +102,7 @@ inline Affine standardising_affine(std::span<const std::uint8_t> bytes) {
   }
   const auto count = static_cast<double>(bytes.size());
   const double mean = static_cast<double>(sum) / count;
-  const double deviation = std::sqrt(std::max(static_cast<double>(squares) / count - mean * mean, 1 / count));
-  return {static_cast<float>(1 / deviation), static_cast<float>(-mean / deviation)};
+  return detail::standardise(mean, static_cast<double>(squares) / count - mean * mean, count);
 }
 
 }  // namespace lockstep

@@ -1,144 +1,17 @@
-// Makes batches of clips on background threads, a little ahead of their use.
+// Loads batches of clips.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <thread>
-#include <vector>
-
 #include "lockstep/data/batch.hpp"
+#include "lockstep/data/prefetcher.hpp"
 
 namespace lockstep {
 
-namespace detail {
-inline int default_loader_threads() {
-  return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
-}
-}  // namespace detail
-
 /// `loader.start(epoch); while (const Batch* batch = loader.next()) ...`
-///
-/// Every rank takes the same number of steps, and gets a contiguous share of the same whole batch.
-class Loader {
+class Loader : public Prefetcher<detail::BatchMaker> {
  public:
   /// `set` is one of the sets of `videos`, which gives the preprocessing and the cache. Neither need outlive this.
-  Loader(const Videos& videos, const VideoSet& set, const LoaderOptions& options) : maker_(videos, set, options) {
-    const int threads = options.threads > 0 ? options.threads : detail::default_loader_threads();
-    // One batch in use, and enough ahead of it to keep every thread busy.
-    slots_.resize(detail::to_size(2 + ceil_div(threads, ceil_div(options.batch, options.ranks))));
-    try {
-      for (int i = 0; i < threads; ++i) workers_.emplace_back([this] { work(); });
-    } catch (...) {
-      stop();
-      throw;
-    }
-  }
-  ~Loader() { stop(); }
-
-  Index steps_per_epoch() const { return maker_.steps(); }
-
-  /// Begins an epoch, or resumes it at a step. Whatever was under way is dropped.
-  void start(Index epoch, Index first_step = 0) {
-    if (first_step < 0 || first_step > steps_per_epoch()) {
-      throw Error("cannot start at step {} of an epoch of {} steps", first_step, steps_per_epoch());
-    }
-    std::unique_lock lock(mutex_);
-    claiming_ = laid_out_;
-    clip_done_.wait(lock, [&] { return busy_ == 0; });
-    maker_.set_epoch(epoch);
-    next_ = claiming_ = laid_out_ = first_step;
-    end_ = steps_per_epoch();
-    look_ahead();
-  }
-
-  /// The next batch, valid until the next call, or null at the epoch's end. Throws what reading a clip threw.
-  const Batch* next() {
-    const auto began = std::chrono::steady_clock::now();
-    std::unique_lock lock(mutex_);
-    if (next_ == end_) return nullptr;
-    look_ahead();
-    const Slot& slot = slot_of(next_++);
-    clip_done_.wait(lock, [&] { return slot.done == slot.batch.size; });
-    waited_ += std::chrono::steady_clock::now() - began;
-    for (const std::exception_ptr& error : slot.errors) {
-      if (error) std::rethrow_exception(error);
-    }
-    return &slot.batch;
-  }
-
-  /// The time spent inside `next`, over all epochs.
-  double waited_seconds() const { return waited_.count(); }
-
- private:
-  struct Slot {
-    Batch batch;
-    Index claimed = 0;  // clips that a thread has taken
-    Index done = 0;
-    std::vector<std::exception_ptr> errors;  // by clip, so that the same one is reported on every run
-  };
-
-  Slot& slot_of(Index step) { return slots_[detail::to_size(step) % slots_.size()]; }
-
-  /// Hands every free slot to the threads.
-  void look_ahead() {
-    for (; laid_out_ < std::min(end_, next_ + std::ssize(slots_)); ++laid_out_) {
-      Slot& slot = slot_of(laid_out_);
-      maker_.lay_out(slot.batch, laid_out_);
-      slot.claimed = slot.done = 0;
-      slot.errors.assign(detail::to_size(slot.batch.size), nullptr);
-    }
-    pass_claimed_steps();
-    work_ready_.notify_all();
-  }
-
-  void pass_claimed_steps() {
-    while (claiming_ < laid_out_ && slot_of(claiming_).claimed == slot_of(claiming_).batch.size) ++claiming_;
-  }
-
-  void work() {
-    std::unique_lock lock(mutex_);
-    while (true) {
-      work_ready_.wait(lock, [&] { return stopping_ || claiming_ < laid_out_; });
-      if (stopping_) return;
-      const Index step = claiming_;
-      Slot& slot = slot_of(step);
-      const Index clip = slot.claimed++;
-      pass_claimed_steps();
-      ++busy_;
-      lock.unlock();
-      try {
-        maker_.fill(slot.batch, step, clip);
-      } catch (...) {
-        slot.errors[detail::to_size(clip)] = std::current_exception();
-      }
-      lock.lock();
-      --busy_;
-      if (++slot.done == slot.batch.size || busy_ == 0) clip_done_.notify_all();
-    }
-  }
-
-  void stop() {
-    {
-      const std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
-    work_ready_.notify_all();
-    for (std::thread& worker : workers_) worker.join();
-  }
-
-  detail::BatchMaker maker_;
-  std::vector<Slot> slots_;
-  // Steps: the next to be returned, the first with a clip that no thread has taken, and the first without a slot.
-  Index next_ = 0, claiming_ = 0, laid_out_ = 0, end_ = 0;
-  int busy_ = 0;
-  bool stopping_ = false;
-  std::chrono::duration<double> waited_{};
-  std::mutex mutex_;
-  std::condition_variable work_ready_, clip_done_;
-  std::vector<std::thread> workers_;
+  Loader(const Videos& videos, const VideoSet& set, const LoaderOptions& options)
+      : Prefetcher({videos, set, options}, options) {}
 };
 
 }  // namespace lockstep

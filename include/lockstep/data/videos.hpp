@@ -17,11 +17,22 @@ namespace lockstep {
 /// A list of videos, each with a class number. Copies share the videos.
 class VideoSet {
  public:
-  void add(std::shared_ptr<const VideoSource> video, int label) { items_.push_back({std::move(video), label}); }
+  /// `frame_labels` has a class, or `unlabelled`, for every frame. Without them each frame has the video's class.
+  void add(std::shared_ptr<const VideoSource> video, int label, std::vector<int> frame_labels = {}) {
+    const Index frames = video->info().timeline.frames();
+    if (!frame_labels.empty() && std::ssize(frame_labels) != frames) {
+      throw Error("{}: it has {} frames, but {} frame labels", video->info().name, frames, frame_labels.size());
+    }
+    items_.push_back({std::move(video), label, std::move(frame_labels)});
+  }
 
   Index size() const { return std::ssize(items_); }
   bool empty() const { return items_.empty(); }
   int label(Index i) const { return items_[detail::to_size(i)].label; }
+  int label(Index i, Index frame) const {
+    return frame_labels(i).empty() ? label(i) : frame_labels(i)[detail::to_size(frame)];
+  }
+  const std::vector<int>& frame_labels(Index i) const { return items_[detail::to_size(i)].frame_labels; }
   const std::string& name(Index i) const { return video(i)->info().name; }
   const std::shared_ptr<const VideoSource>& video(Index i) const { return items_[detail::to_size(i)].video; }
 
@@ -29,6 +40,7 @@ class VideoSet {
   struct Item {
     std::shared_ptr<const VideoSource> video;
     int label;
+    std::vector<int> frame_labels;
   };
   std::vector<Item> items_;
 };
@@ -62,6 +74,7 @@ struct Videos {
       for (Index i = 0; i < set->size(); ++i) {
         digest.add(std::filesystem::path(set->name(i)).filename().string()).add(set->label(i));
         digest.add(set->video(i)->info().timeline.frames());
+        for (const int label : set->frame_labels(i)) digest.add(label);
       }
     }
     return digest.hex();
