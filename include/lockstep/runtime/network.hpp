@@ -90,8 +90,10 @@ class Network : graph::Verdict<Sequential<Layers...>> {
     save_variables(path, stored_variables(*model_.weights, model_.weights->read()));
   }
 
-  /// A file that does not fit leaves the network unchanged.
-  void load(const std::filesystem::path& path) { load_weights(path, *model_.weights); }
+  /// A file that does not fit leaves the network unchanged. For a new head, `net.load(path, {.skip = {"fc"}})`.
+  void load(const std::filesystem::path& path, const LoadOptions& options = {}) {
+    load_weights(path, *model_.weights, options);
+  }
 
   /// A copy of one variable's current values, in the shape that `summary` shows.
   std::vector<float> variable(std::string_view name) const {

@@ -1,7 +1,9 @@
 // Moves variables between a flat buffer and safetensors files in PyTorch's layouts.
 #pragma once
 
-#include "lockstep/io/safetensors.hpp"
+#include <filesystem>
+
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/runtime/weights.hpp"
 
 namespace lockstep {
@@ -42,53 +44,36 @@ std::vector<StoredVariable<Float>> stored_variables(const Weights& weights, Floa
   return result;
 }
 
+/// Which of a file's tensors go where. A name stands for all below it: `layer1` takes in `layer1.0.conv1.weight`, but
+/// not `layer10.weight`. The empty name stands for everything.
+struct LoadOptions {
+  struct Rename {
+    std::string from;  ///< in the file
+    std::string to;    ///< in the network
+  };
+  std::vector<Rename> rename{};  ///< the first that fits a tensor applies; `only` and `skip` see the new names
+  /// If there are any, what lies outside them is left out: variables keep their values, and tensors are not read.
+  std::vector<std::string> only{};
+  std::vector<std::string> skip{};  ///< left out in the same way
+};
+
+namespace safetensors {
+class Reader;
+}
+
 template <class Float>
 void save_variables(const std::filesystem::path& path, const std::vector<StoredVariable<Float>>& tensors,
-                    safetensors::Metadata metadata = {}) {
-  std::vector<safetensors::Source> sources;
-  sources.reserve(tensors.size());
-  for (const StoredVariable<Float>& tensor : tensors) {
-    sources.push_back({tensor.key, stored_shape(*tensor.variable), tensor.variable->spec.role == ops::Role::counter,
-                       [&tensor](float* out) {
-                         for_each_stored_element(*tensor.variable, [&](Index i, Index j) { out[j] = tensor.flat[i]; });
-                       }});
-  }
-  metadata.emplace("format", "pt");
-  safetensors::write(path, sources, metadata);
-}
+                    std::map<std::string, std::string> metadata = {});
 
-/// The file must hold exactly these tensors. If it does not, the error lists every difference.
-inline void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors) {
-  std::string differences;
-  auto extra = file.entries();
-  for (const auto& tensor : tensors) {
-    const auto found = extra.extract(tensor.key);
-    const Dims shape = stored_shape(*tensor.variable);
-    if (!found) {
-      differences += fmt::format("\n  {} ({}) is missing", tensor.key, to_string(shape));
-    } else if (found.mapped().shape != shape) {
-      differences += fmt::format("\n  {} is {} in the file but {} in the network", tensor.key,
-                                 to_string(found.mapped().shape), to_string(shape));
-    }
-  }
-  if (file.metadata().contains("lockstep_checkpoint")) {  // its weights can be loaded alone
-    std::erase_if(extra, [](const auto& entry) { return entry.first.starts_with("optimizer."); });
-  }
-  for (const auto& entry : extra) differences += fmt::format("\n  {} is not in the network", entry.first);
-  if (!differences.empty()) throw Error("{} does not fit the network:{}", file.name(), differences);
-
-  for (const auto& tensor : tensors) {
-    const std::vector<float> values = file.read(tensor.key);
-    for_each_stored_element(*tensor.variable, [&](Index i, Index j) { tensor.flat[i] = values.data()[j]; });
-  }
-}
+/// The file must hold exactly the chosen tensors. If it does not, the error lists every difference.
+LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors,
+                                      const LoadOptions& options = {});
 
 /// Changes the weights only once the whole file has been read.
-inline void load_weights(const std::filesystem::path& path, Weights& weights) {
-  safetensors::Reader file(path);
-  std::vector<float> values(static_cast<std::size_t>(weights.layout().size));
-  load_variables(file, stored_variables(weights, values.data()));
-  weights.replace(values);
-}
+LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options);
 
 }  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/runtime/weight_files_body.hpp"
+#endif

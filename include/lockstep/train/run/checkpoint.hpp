@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "lockstep/data/digest.hpp"
+#include "lockstep/io/safetensors.hpp"
 #include "lockstep/runtime/weight_files.hpp"
 #include "lockstep/train/session.hpp"
 
