@@ -36,11 +36,12 @@ def randomise(net: nn.Module, samples: Tensor) -> None:
 
 def compare(program: str, name: str, net: nn.Module, weights: Path, samples: Tensor, folder: Path) -> float:
     state = load_file(weights)
-    net.load_state_dict(state)
+    auxiliary = {key: value for key, value in net.state_dict().items() if key.startswith("AuxLogits.")}
+    net.load_state_dict(auxiliary | state)  # timm's InceptionV3 has no auxiliary head
     save_file({"samples": samples.movedim(1, -1).contiguous()}, folder / "batch.safetensors")
     subprocess.run([program, name, str(weights), str(folder)], check=True)
     saved = load_file(folder / "saved.safetensors")
-    if saved.keys() != {key for key in net.state_dict() if not key.startswith("AuxLogits.")}:
+    if saved.keys() != net.state_dict().keys() - auxiliary.keys():
         raise SystemExit(f"{name}: the saved keys are not torchvision's")
     if not all(torch.equal(saved[key].float(), state[key].float()) for key in saved.keys() & state.keys()):
         raise SystemExit(f"{name}: the saved values differ from the loaded ones")
@@ -57,9 +58,9 @@ def check(program: str, name: str, real: Path | None, videos: list[Path], folder
         randomise(net, samples)
         save_file(net.state_dict(), weights)
     errors = {"float32": compare(program, name, net, weights, samples, folder)}
-    state = load_file(weights)
+    state = {key: value.clone() for key, value in net.state_dict().items()}
     for label, dtype in (("float16", torch.float16), ("bfloat16", torch.bfloat16)):
-        narrow = folder / f"{label}.safetensors"  # it also lacks num_batches_tracked
+        narrow = folder / f"{label}.safetensors"  # with any AuxLogits, and without num_batches_tracked
         save_file({key: value.to(dtype) for key, value in state.items() if value.is_floating_point()}, narrow)
         errors[label] = compare(program, name, net, narrow, samples, folder)
     return errors

@@ -1,7 +1,8 @@
 // What the pretrained backbones share.
 //
 // A backbone is a layer that turns an image or a clip into one vector. Its layers are named as in torchvision and
-// timm, as if they stood directly in the container around it. Its `normalisation` is that of the published weights.
+// timm, as if they stood directly in the container around it. Its `normalisation` and `sample` extents are those of
+// the published weights.
 #pragma once
 
 #include "lockstep/data/video_options.hpp"

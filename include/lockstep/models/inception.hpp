@@ -61,6 +61,7 @@ struct InceptionV3Backbone
              Named<"Mixed_6c", inception::C<160>>, Named<"Mixed_6d", inception::C<160>>,
              Named<"Mixed_6e", inception::C<192>>, Named<"Mixed_7a", inception::D>, Named<"Mixed_7b", inception::E>,
              Named<"Mixed_7c", inception::E>, GlobalAvgPool> {
+  static constexpr Dims sample{299, 299, 3};
   /// Pixels run from -1 to 1. torchvision reaches the same in two steps: ImageNet's statistics, then `transform_input`.
   static constexpr Normalisation normalisation{{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}};
 };

@@ -34,6 +34,7 @@ template <class Stage1, class Stage2, class Stage3, class Stage4>
 struct Backbone : Splice<Named<"conv1", Conv<7, 64, 2>>, Named<"bn1", BatchNorm>, ReLU,
                          MaxPool2d<3, 3, Stride<2>, Pad<1>>, Named<"layer1", Stage1>, Named<"layer2", Stage2>,
                          Named<"layer3", Stage3>, Named<"layer4", Stage4>, GlobalAvgPool> {
+  static constexpr Dims sample{224, 224, 3};
   static constexpr Normalisation normalisation{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
 };
 }  // namespace resnet

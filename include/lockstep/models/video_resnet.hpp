@@ -34,6 +34,7 @@ template <template <int, int, int> class Filter, class... Stem>
 struct Backbone : Splice<Named<"stem", Sequential<Stem..., BatchNorm, ReLU>>, Named<"layer1", Stage<Filter, 64, 1>>,
                          Named<"layer2", Stage<Filter, 128, 2>>, Named<"layer3", Stage<Filter, 256, 2>>,
                          Named<"layer4", Stage<Filter, 512, 2>>, GlobalAvgPool> {
+  static constexpr Dims sample{16, 112, 112, 3};
   static constexpr Normalisation normalisation{{0.43216F, 0.394666F, 0.37645F}, {0.22803F, 0.22145F, 0.216989F}};
 };
 }  // namespace video_resnet

@@ -69,6 +69,9 @@ void save_variables(const std::filesystem::path& path, const std::vector<StoredV
 LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors,
                                       const LoadOptions& options = {});
 
+/// The keys of a weights file.
+LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path);
+
 /// Changes the weights only once the whole file has been read.
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options);
 

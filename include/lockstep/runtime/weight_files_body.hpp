@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lockstep/io/safetensors.hpp"
+#include "lockstep/io/text.hpp"
 #include "lockstep/runtime/weight_files.hpp"
 
 namespace lockstep {
@@ -90,7 +91,7 @@ class TensorMatcher {
 
   template <class... Arguments>
   void differ(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    differences_ += "\n  " + fmt::format(format, std::forward<Arguments>(arguments)...);
+    differences_ += "\n  " + printable(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
   const safetensors::Reader& file_;
@@ -141,6 +142,14 @@ LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vect
     const std::vector<float> values = file.read(tensor.key);
     for_each_stored_element(*tensor.variable, [&](Index i, Index j) { tensor.flat[i] = values.data()[j]; });
   }
+}
+
+LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path) {
+  const safetensors::Reader file = detail::open_weights(path);
+  std::vector<std::string> names;
+  names.reserve(file.entries().size());
+  for (const auto& entry : file.entries()) names.push_back(entry.first);
+  return names;
 }
 
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options) {
