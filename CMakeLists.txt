@@ -2,8 +2,28 @@ cmake_minimum_required(VERSION 3.22)
 project(lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 option(LOCKSTEP_PROGRAMS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Add lockstep to what is installed" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_CUDA "Look for CUDA" ON)
 
+if(LOCKSTEP_PROGRAMS)
+  include(cmake/Defaults.cmake)
+endif()
+
+set(lockstep_include ${PROJECT_SOURCE_DIR}/include)
+set(lockstep_wanted image video mpi prebuilt)
+if(LOCKSTEP_CUDA)
+  list(APPEND lockstep_wanted cuda)
+endif()
 include(cmake/Libraries.cmake)
+if(NOT TARGET lockstep::lockstep)
+  message(FATAL_ERROR "${lockstep_missing}")
+elseif(lockstep_missing)
+  message(STATUS "Left out: ${lockstep_missing}")
+endif()
+
+if(LOCKSTEP_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(LOCKSTEP_PROGRAMS)
   include(cmake/Programs.cmake)

@@ -1,14 +1,9 @@
 # lockstep::cuda, if there is a CUDA compiler with cuDNN and NCCL. Those two are looked for in the toolkit, in the
 # system, and among the NVIDIA wheels of the first python3 on the path.
 
-option(LOCKSTEP_CUDA "Look for CUDA" ON)
-if(NOT LOCKSTEP_CUDA)
-  return()
-endif()
-
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  message(STATUS "lockstep: no CUDA toolkit, so no GPU back end")
+  string(APPEND lockstep_missing "lockstep::cuda needs the CUDA toolkit. ")
   return()
 endif()
 
@@ -54,27 +49,27 @@ if(installed_is_old) # a wheel may have a newer one
   endif()
 endif()
 if(missing)
-  message(STATUS "lockstep: found CUDA but not ${missing}, so no GPU back end")
+  list(JOIN missing ", " missing)
+  string(APPEND lockstep_missing "lockstep::cuda needs ${missing}. ")
   return()
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "The GPUs to compile for")
+if(LOCKSTEP_PROGRAMS)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
   enable_language(CUDA)
 endif()
 
-lockstep_library(cuda lockstep::lockstep CUDA::cudart_static
-  ${LOCKSTEP_CUBLASLT_LIBRARY} ${LOCKSTEP_CUDNN_LIBRARY} ${LOCKSTEP_NCCL_LIBRARY})
-target_include_directories(lockstep_cuda SYSTEM INTERFACE
+lockstep_library(cuda LINK lockstep::lockstep CUDA::cudart_static)
+target_link_libraries(${made} INTERFACE ${LOCKSTEP_CUBLASLT_LIBRARY} ${LOCKSTEP_CUDNN_LIBRARY} ${LOCKSTEP_NCCL_LIBRARY})
+target_include_directories(${made} SYSTEM INTERFACE
   ${LOCKSTEP_CUBLASLT_DIR} ${LOCKSTEP_CUDNN_DIR} ${LOCKSTEP_NCCL_DIR})
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # these do not know that nvcc has C++20
-  target_compile_options(lockstep_cuda INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  target_compile_options(${made} INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 else()
-  target_compile_features(lockstep_cuda INTERFACE cuda_std_20)
+  target_compile_features(${made} INTERFACE cuda_std_20)
 endif()
 # The first lets the GPU run constexpr functions. The second quiets a remark on fmt's long double.
-target_compile_options(lockstep_cuda INTERFACE
+target_compile_options(${made} INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-diag-suppress=20208>")

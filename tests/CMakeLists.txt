@@ -1,12 +1,16 @@
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC lockstep_settings)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+# A test's own code compiles in half the time at -Og. The kernels that it links stay optimised.
+target_compile_options(test_main PUBLIC $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:OPTIMISED>>>>:-Og>)
 
-# lockstep_test(NAME SOURCES file... [LINK target...]) makes the program NAME_test.
-# One that exits with 77 is reported as skipped.
+# lockstep_test(NAME [OPTIMISED] SOURCES file... [LINK target...]) makes the program NAME_test.
+# OPTIMISED is for one that compiles kernels itself. One that exits with 77 is reported as skipped.
 function(lockstep_test name)
-  lockstep_program(${name}_test ${ARGN} LINK test_main)
+  cmake_parse_arguments(test OPTIMISED "" "" ${ARGN})
+  lockstep_program(${name}_test ${test_UNPARSED_ARGUMENTS} LINK test_main)
   if(TARGET ${name}_test)
+    set_target_properties(${name}_test PROPERTIES OPTIMISED ${test_OPTIMISED})
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()

@@ -6,4 +6,9 @@
 #define FMT_USE_CONSTEXPR 1
 #endif
 
+// Nothing needs linking, unless the host has chosen fmt's library: by its macro, or by including fmt first.
+#if !defined(FMT_SHARED) && !defined(FMT_VERSION) && !defined(FMT_HEADER_ONLY)
+#define FMT_HEADER_ONLY
+#endif
+
 #include <fmt/format.h>
