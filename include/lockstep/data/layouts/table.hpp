@@ -7,9 +7,9 @@
 
 namespace lockstep::detail {
 
-inline constexpr Words path_columns{"path", "filepath", "videopath", "clippath",
+inline const Words path_columns{"path", "filepath", "videopath", "clippath",
                                     "file", "filename", "video",     "videoname"};
-inline constexpr Words subset_columns{"split", "subset", "set"};
+inline const Words subset_columns{"split", "subset", "set"};
 
 class Table {
  public:
