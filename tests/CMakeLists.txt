@@ -16,6 +16,8 @@ function(lockstep_test name)
   endif()
 endfunction()
 
+find_program(LOCKSTEP_CLANG NAMES clang++-16 clang++-17 clang++-18 clang++-19 clang++-22) # the second compiler
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -8,7 +8,6 @@ target_link_libraries(no_mistake PRIVATE lockstep_settings)
 set(arguments -std=c++20 -I${PROJECT_SOURCE_DIR}/include -I${LOCKSTEP_FMT_DIR} -I${LOCKSTEP_NLOHMANN_DIR} -DFMT_SHARED
   ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
 set(compile_with_default ${CMAKE_CXX_COMPILER} -fsyntax-only)
-find_program(LOCKSTEP_CLANG NAMES clang++-16 clang++-17 clang++-18 clang++-19)
 if(LOCKSTEP_CLANG)
   set(compile_with_clang ${LOCKSTEP_CLANG} -fsyntax-only)
 endif()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -25,6 +26,18 @@ Dims resolve_extents(Given... given) {
   return dims;
 }
 
+/// Finds the one `Dynamic` extent, if there is one, from the number of elements.
+inline Dims extents_holding(const Dims& declared, Index count) {
+  Dims dims = declared;
+  Index others = 1;
+  for (const Index extent : declared) others *= extent == Dynamic ? 1 : extent;
+  for (int axis = 0; axis < dims.rank(); ++axis) {
+    if (dims[axis] == Dynamic) dims[axis] = others == 0 ? 0 : count / others;
+  }
+  if (dims.size() != count) throw Error("{} elements do not make a tensor of {}", count, to_string(declared));
+  return dims;
+}
+
 template <std::integral... Indices>
 Index offset_of(const Dims& dims, Indices... indices) {
   Index offset = 0;
@@ -44,6 +57,13 @@ class TensorView {
   /// Takes one size for each `Dynamic` extent.
   explicit TensorView(T* data, std::integral auto... sizes)
       : data_(data), dims_(detail::resolve_extents<Extents...>(sizes...)) {}
+
+  /// Borrows a span, a vector or an array. Its size gives the `Dynamic` extent.
+  explicit TensorView(std::span<T> elements)
+      : data_(elements.data()), dims_(detail::extents_holding(StaticShape::dims, std::ssize(elements))) {
+    static_assert(((Extents == Dynamic ? 1 : 0) + ... + 0) <= 1,
+                  "lockstep: a size cannot give two Dynamic extents, so pass a pointer and the extents");
+  }
 
   /// Takes all the extents, and checks the static ones.
   TensorView(T* data, const Dims& dims) : data_(data), dims_(dims) {

@@ -7,6 +7,10 @@
 #include "lockstep/core/isa.hpp"
 #include "lockstep/core/shape.hpp"
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "lockstep: -ffast-math would hide the NaNs that stop a bad update. Add -fno-finite-math-only for this unit."
+#endif
+
 // Eigen's own annotations trouble nvcc.
 #if defined(__NVCC__)
 #pragma nv_diagnostic push
@@ -15,6 +19,16 @@
 #include <Eigen/Core>
 #if defined(__NVCC__)
 #pragma nv_diagnostic pop
+#endif
+
+// The instruction set is the compiler's, whatever the host has told Eigen.
+#if defined(__CUDACC__)
+#elif defined(__SSE2__)
+#include <immintrin.h>
+#define LOCKSTEP_X86 1
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define LOCKSTEP_ARM 1
 #endif
 
 // Clang fuses a product with a sum from another function only if both ask for it. GCC does so by default.
@@ -36,12 +50,12 @@
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
 
-/// The few steps that compiler vector types cannot express. Eigen has included the intrinsics that it may use.
+/// The few steps that compiler vector types cannot express.
 namespace native {
 
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
 inline constexpr int width = 16, registers = 32;
-#elif defined(EIGEN_VECTORIZE_AVX)
+#elif defined(LOCKSTEP_X86) && defined(__AVX__)
 inline constexpr int width = 8, registers = 16;
 #elif defined(__aarch64__)
 inline constexpr int width = 4, registers = 32;
@@ -53,7 +67,7 @@ using Floats [[gnu::vector_size(width * sizeof(float))]] = float;
 using Integers [[gnu::vector_size(width * sizeof(float))]] = std::int32_t;
 using UnalignedFloats [[gnu::vector_size(width * sizeof(float)), gnu::aligned(alignof(float))]] = float;
 
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
 inline __mmask16 first_lanes(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
 inline Floats load_first(const float* source, Index count) { return _mm512_maskz_loadu_ps(first_lanes(count), source); }
 inline void store_first(float* target, Floats x, Index count) { _mm512_mask_storeu_ps(target, first_lanes(count), x); }
@@ -78,11 +92,11 @@ inline void store_first(float* target, Floats x, Index count) {
 #endif
 
 inline Floats multiply_add(Floats a, Floats b, Floats c) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
   return _mm512_fmadd_ps(a, b, c);
-#elif defined(EIGEN_VECTORIZE_AVX) && defined(EIGEN_VECTORIZE_FMA)
+#elif defined(LOCKSTEP_X86) && defined(__AVX2__) && defined(__FMA__)
   return _mm256_fmadd_ps(a, b, c);
-#elif defined(EIGEN_VECTORIZE_NEON) && defined(__aarch64__)
+#elif defined(LOCKSTEP_ARM)
   return vfmaq_f32(c, a, b);
 #else
   return a * b + c;
@@ -91,13 +105,13 @@ inline Floats multiply_add(Floats a, Floats b, Floats c) {
 
 // Eigen's own square root is an approximation.
 inline Floats square_root(Floats x) {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
   return _mm512_maskz_sqrt_ps(first_lanes(width), x);
-#elif defined(EIGEN_VECTORIZE_AVX)
+#elif defined(LOCKSTEP_X86) && defined(__AVX__)
   return _mm256_sqrt_ps(x);
-#elif defined(EIGEN_VECTORIZE_SSE)
+#elif defined(LOCKSTEP_X86)
   return _mm_sqrt_ps(x);
-#elif defined(EIGEN_VECTORIZE_NEON) && defined(__aarch64__)
+#elif defined(LOCKSTEP_ARM)
   return vsqrtq_f32(x);
 #else
   for (int lane = 0; lane < width; ++lane) x[lane] = std::sqrt(x[lane]);
@@ -170,7 +184,7 @@ inline Vector abs(Vector x) {
 inline Vector sqrt(Vector x) { return Vector(native::square_root(x.lanes)); }
 
 // GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
-#if !defined(__clang__) && defined(EIGEN_VECTORIZE_AVX512)
+#if !defined(__clang__) && defined(LOCKSTEP_X86) && defined(__AVX512F__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
@@ -184,7 +198,7 @@ namespace native {
   return select(abs(x) >= 0.0F, Vector::load(values.data()), x);
 }
 }  // namespace native
-#if !defined(__clang__) && defined(EIGEN_VECTORIZE_AVX512)
+#if !defined(__clang__) && defined(LOCKSTEP_X86) && defined(__AVX512F__)
 #pragma GCC diagnostic pop
 #endif
 
@@ -213,3 +227,5 @@ inline float sum(Vector x) {
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
 #undef LOCKSTEP_ALLOW_FUSING
+#undef LOCKSTEP_X86
+#undef LOCKSTEP_ARM

@@ -1,0 +1,39 @@
+lockstep_test(host SOURCES host_test.cpp LINK lockstep::prebuilt lockstep::video)
+
+if(LOCKSTEP_SANITIZE)  # the others run compilers
+  return()
+endif()
+
+# Each script gets a folder to work in, and finds its tools and flags in the environment.
+set(flags -std=c++20 -I${PROJECT_SOURCE_DIR}/include -Wall -Wextra -Wpedantic -Wconversion -Werror
+  -Wno-missing-field-initializers)
+set(parts "")
+foreach(part lockstep image video mpi cuda)
+  if(TARGET lockstep::${part})
+    list(APPEND parts ${part})
+    list(APPEND folders "$<TARGET_PROPERTY:lockstep_${part},INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>")
+  endif()
+endforeach()
+list(APPEND folders ${LOCKSTEP_FFMPEG_INCLUDE_DIRS} ${MPI_CXX_INCLUDE_DIRS})
+list(JOIN flags " " flags)
+list(JOIN parts " " parts)
+set(folders "$<FILTER:$<REMOVE_DUPLICATES:${folders}>,EXCLUDE,^(/usr/include)?$>")
+set(environment CXX=${CMAKE_CXX_COMPILER} "PARTS=${parts}" "FLAGS=${flags} -isystem$<JOIN:${folders}, -isystem>"
+  ROOT=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} OTHER_CXX=$<IF:$<BOOL:${LOCKSTEP_CLANG}>,${LOCKSTEP_CLANG},${CMAKE_CXX_COMPILER}>)
+
+function(script_test name script)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 100) # the longest start first
+endfunction()
+
+script_test(headers_alone check-headers)
+script_test(includes_one_way check-includes)
+script_test(manual check-manual)
+if(LOCKSTEP_INSTALL)
+  script_test(consume_core consume core)
+  if(TARGET lockstep::video)
+    script_test(consume_archive consume archive)
+    script_test(consume_git consume git)
+    script_test(consume_plain consume plain)
+  endif()
+endif()
