@@ -6,9 +6,7 @@
 using namespace bench;
 
 /// The two libraries draw different masks.
-template <class Net>
-graph::Graph without_dropout(const graph::Extents& extents) {
-  graph::Graph graph = graph::build<typename Net::Root>(extents);
+static graph::Graph without_dropout(graph::Graph graph) {
   for (graph::Node& node : graph.nodes) {
     if (node.as<ops::Dropout>()) node.operation = ops::Dropout{.rate = 0};
   }
@@ -32,10 +30,10 @@ int main(int argc, char** argv) try {
 
     const auto logits = net(batch.samples);
     Model model = net.model();
-    model.build = without_dropout<Net>;
-    Trainer<Net> trainer{net, std::make_unique<Replica<cpu::Backend, SoftmaxCrossEntropy, SGD>>(
-                                  CpuDevice{}, model, KernelMakers<cpu::Backend>::of<typename Net::Root>(),
-                                  SoftmaxCrossEntropy{}, SGD{.learning_rate = 1})};
+    model.build = [&](std::span<const Dims> inputs) { return without_dropout(net.model().graph(inputs)); };
+    Trainer<Net> trainer{net,
+                         make_member(CpuDevice{}, model, Recipe::of(SoftmaxCrossEntropy{}, SGD{.learning_rate = 1}),
+                                     Makers<cpu::Backend>{})};
     const float loss = trainer.step(batch.samples, batch.labels);
     net.save(folder / "after.safetensors");
     safetensors::write(

@@ -1,6 +1,12 @@
-// The GPU's fused passes in bfloat16, built once for all of this project's programs.
+// The GPU's kernels, executor and training step in bfloat16, for all that is built in.
 #include "lockstep/cuda/device.cuh"
 
 namespace lockstep {
 template std::unique_ptr<Kernel<CudaDevice::Backend>> make_block_kernel(CudaDevice::Backend&, const Site&);
-}
+template std::unique_ptr<Kernel<CudaDevice::Backend>> make_built_in_kernel(CudaDevice::Backend&, const Site&);
+template std::unique_ptr<Predictions> make_predictions(const CudaDevice&, const Model&,
+                                                       const KernelMakers<CudaDevice::Backend>&);
+template std::unique_ptr<Member> make_member(const CudaDevice&, const Model&, const Recipe&,
+                                             Makers<CudaDevice::Backend>,
+                                             const std::function<Membership(CudaDevice::Backend&)>&);
+}  // namespace lockstep

@@ -1,7 +1,15 @@
 lockstep_program(frames SOURCES frames.cpp LINK lockstep::video)
 lockstep_program(export_frames SOURCES export_frames.cpp LINK lockstep::video)
 
-lockstep_program(c3d SOURCES c3d.cpp LINK cpu_kernels lockstep::image)
-lockstep_add_cuda(c3d c3d.cu)
-lockstep_use(c3d video LOCKSTEP_WITH_FFMPEG)
-lockstep_use(c3d mpi LOCKSTEP_WITH_MPI)
+add_library(example_learner STATIC support/learner.cpp)
+target_link_libraries(example_learner PUBLIC cpu_kernels)
+lockstep_add_cuda(example_learner support/learner.cu)
+lockstep_use(example_learner mpi LOCKSTEP_WITH_MPI)
+
+# lockstep_example(NAME [file...]) builds NAME.cpp, for every device that was found.
+function(lockstep_example name)
+  lockstep_program(${name} SOURCES ${name}.cpp ${ARGN} LINK example_learner lockstep::image)
+  lockstep_use(${name} video LOCKSTEP_WITH_FFMPEG)
+endfunction()
+
+lockstep_example(c3d)

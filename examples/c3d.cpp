@@ -24,7 +24,7 @@ void train(const example::Flags& flags, bool small) {
            .seed = flags.seed,
            .initializer = original ? Initializer::truncated_normal(0.1) : Initializer{}}};
   const double rate = flags.learning_rate.value_or(small || original ? 1e-3 : 1e-4);
-  auto trainer = flags.trainer(net, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
+  auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
   example::fit(trainer, videos, flags, "c3d",

@@ -1,5 +1,6 @@
-// The CPU's convolutions and fused passes, built once for all of this project's programs.
+// The CPU's convolutions and fused passes.
 #include "lockstep/cpu/device.hpp"
 
-template std::unique_ptr<lockstep::Kernel<lockstep::cpu::Backend>> lockstep::make_block_kernel(lockstep::cpu::Backend&,
-                                                                                               const lockstep::Site&);
+namespace lockstep {
+template std::unique_ptr<Kernel<cpu::Backend>> make_block_kernel(cpu::Backend&, const Site&);
+}  // namespace lockstep

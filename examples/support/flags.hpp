@@ -5,11 +5,8 @@
 #include <iostream>
 #include <optional>
 
-#include "gpu_trainer.hpp"
+#include "learner.hpp"
 #include "lockstep/lockstep.hpp"
-#ifdef LOCKSTEP_WITH_MPI
-#include "lockstep/mpi.hpp"
-#endif
 
 namespace example {
 using namespace lockstep;
@@ -57,22 +54,11 @@ struct Flags {
     }
   }
 
-  template <class Net>
-  Trainer<Net> trainer(Net& net, const Adam& optimizer) const {
-    const SoftmaxCrossEntropy loss;
-    if (device == "cpu") {
-      if (all_replicas() == 1) return {net, loss, optimizer};
-#ifdef LOCKSTEP_WITH_MPI
-      if (Launcher{}.ranks > 1)
-        return Parallel<MPIAllReduce, Dynamic>::wrap(net, loss, optimizer, {.replicas = replicas});
-#endif
-      return Parallel<ThreadAllReduce, Dynamic>::wrap(net, loss, optimizer, {.replicas = replicas});
-    }
-#ifdef LOCKSTEP_WITH_CUDA
-    return gpu_trainer(net, optimizer, replicas);
-#else
-    throw Error("this program was built without CUDA");
-#endif
+  /// A program of your own would say `Trainer{net, loss, optimizer}` or `Parallel<Policy, N>::wrap(net, loss,
+  /// optimizer)`.
+  template <class Net, class Loss>
+  Trainer<Net, Loss> trainer(Net& net, const Loss& loss, const auto& optimizer) const {
+    return {net, (device == "cpu" ? cpu_learner : gpu_learner)(net.model(), Recipe::of(loss, optimizer), replicas)};
   }
 };
 

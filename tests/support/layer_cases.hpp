@@ -74,6 +74,16 @@ void for_each_layer_case(auto visit) {
   run("LocalResponseNorm, wide", Input<3, 32>{}, LocalResponseNorm<9, 0.5>{}, LocalResponseNorm<20, 0.5, 0.6>{});
   run("LSTM", Input<5, 3>{}, LSTM<4>{}, LSTM<6, LastState, Peepholes>{});
   run("LSTM, softsign", Input<5, 3>{}, LSTM<4, Softsign, Peepholes, OneBias>{});
+  run("LSTM, several tiles", Input<3, 2, 5>{}, TimeDistributed<LSTM<43, Peepholes>>{});
+  run("Embedding", Ids<5>{}, Embedding<7, 75>{});
+  run("smooth activations", Image{}, Concat<Tanh, Sigmoid, SiLU, GELU>{});
+  run("smooth activations, wide", Input<16, 3>{}, Concat<Tanh, Sigmoid, SiLU, GELU>{});
+  run("GroupNorm", Input<9, 10, 6>{}, GroupNorm<2>{}, Conv2d<1, 1, 32>{}, GroupNorm<8, Epsilon<0.1>>{});
+  run("LayerNorm", Image{}, LayerNorm{}, Conv2d<1, 1, 32>{}, LayerNorm{});
+  run("ConvTranspose2d", Input<4, 3, 5>{}, ConvTranspose2d<3, 4, 3, Stride<2>, Pad<1>, OutputPad<1, 0>>{},
+      ConvTranspose2d<2, 2, 16, Stride<2>>{});
+  run("ConvTranspose3d", Input<2, 3, 2, 4>{},
+      ConvTranspose3d<3, 2, 3, 16, Stride<2, 3, 1>, Dilation<1, 1, 2>, Same, NoBias>{});
   run("conv, ReLU, norm, pool", Clip{}, Conv3d<3, 3, 3, 16>{}, ReLU{}, BatchNormWith<NoScale>{}, MaxPool3d<2, 2, 2>{});
   run("conv, norm, ReLU, pool", Clip{}, Conv3d<3, 3, 3, 11>{}, BatchNorm{}, ReLU{}, MaxPool3d<1, 2, 2>{});
   run("conv, norm, ELU", Image{}, Conv2d<3, 3, 16>{}, BatchNorm{}, ELU{});
@@ -91,7 +101,8 @@ void for_each_layer_case(auto visit) {
 template <class Net>
 class Comparison {
  public:
-  explicit Comparison(Index batch, Mode mode = Mode::differentiation) : mode_(mode) {
+  explicit Comparison(Index batch, Mode mode = Mode::differentiation)
+      : mode_(mode), samples_(net_.model().graph(), batch, Random(8)) {
     Weights& weights = *net_.model().weights;
     for (const graph::Variable& variable : weights.variables()) {
       std::span values(weights.write() + variable.offset, static_cast<std::size_t>(variable.size()));
@@ -99,17 +110,12 @@ class Comparison {
         fill_normal(values, Random(7).fork(variable.offset));
       }
     }
-    constexpr const graph::Census& census = graph::census_of<typename Net::Root>;
-    for (int k = 0; k < census.input_count; ++k) {
-      const Dims dims = census.inputs[k].with_front(batch);
-      inputs_.add(samples_.emplace_back(normal_values(dims.size(), Random(8).fork(k))).data(), dims);
-    }
   }
 
   /// Rounds inputs to whole numbers and weights to 32nds. A first layer's sums are then exact in 16 bits, so
   /// rounding flips none of the ReLU and max-pool decisions that follow it.
   Comparison& coarsen() {
-    for (std::vector<float>& values : samples_) {
+    for (std::vector<float>& values : samples_.floats) {
       for (float& value : values) value = std::round(value);
     }
     Weights& weights = *net_.model().weights;
@@ -146,16 +152,15 @@ class Comparison {
   std::pair<Derivatives, std::vector<float>> run(const Device& device) const {
     using B = typename Device::Backend;
     Executor<B> executor(device, net_.model(), KernelMakers<B>::template of<typename Net::Root>());
-    std::vector<float> inference(static_cast<std::size_t>(executor.output_dims(inputs_, {}).size()));
-    executor.predict(inputs_, {}, inference.data());
+    std::vector<float> inference(static_cast<std::size_t>(executor.output_dims(samples_.inputs, {}).size()));
+    executor.predict(samples_.inputs, {}, inference.data());
     const auto upstream = [](Index i) { return static_cast<float>(Random(9).normal(i)); };
-    return {differentiate(executor, inputs_, upstream, mode_), inference};
+    return {differentiate(executor, samples_.inputs, upstream, mode_), inference};
   }
 
   Net net_;
   Mode mode_;
-  std::vector<std::vector<float>> samples_;
-  Inputs inputs_;
+  RandomInputs samples_;
 };
 
 }  // namespace lockstep::test

@@ -71,6 +71,12 @@ class Dims {
     return result;
   }
 
+  constexpr Dims without_back() const {
+    Dims result = *this;
+    result.extents_[--result.rank_] = 0;
+    return result;
+  }
+
   /// Whether the two can be equal once their `Dynamic` extents are known.
   constexpr bool agrees_with(const Dims& other) const {
     if (rank_ != other.rank_) return false;

@@ -94,7 +94,18 @@ class Backend : public HostBackend {
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
-#ifdef LOCKSTEP_PREBUILT
-extern template std::unique_ptr<lockstep::Kernel<lockstep::cpu::Backend>> lockstep::make_block_kernel(
-    lockstep::cpu::Backend&, const lockstep::Site&);
+#ifdef LOCKSTEP_PREBUILT  // cmake/prebuilt/ has these
+#include "lockstep/train/replica.hpp"
+
+namespace lockstep {
+template <>
+inline constexpr bool is_prebuilt<cpu::Backend> = true;
+extern template std::unique_ptr<Kernel<cpu::Backend>> make_block_kernel(cpu::Backend&, const Site&);
+extern template std::unique_ptr<Kernel<cpu::Backend>> make_built_in_kernel(cpu::Backend&, const Site&);
+extern template std::unique_ptr<Predictions> make_predictions(const cpu::Device&, const Model&,
+                                                              const KernelMakers<cpu::Backend>&);
+extern template std::unique_ptr<Member> make_member(const cpu::Device&, const Model&, const Recipe&,
+                                                    Makers<cpu::Backend>,
+                                                    const std::function<Membership(cpu::Backend&)>&);
+}  // namespace lockstep
 #endif

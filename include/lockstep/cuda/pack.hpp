@@ -45,12 +45,18 @@ constexpr Mask operator||(const Mask& a, const Mask& b) { return Mask::make([&](
 constexpr Pack select(const Mask& mask, const Pack& a, const Pack& b) {
   return Pack::make([&](int k) { return mask[k] ? a[k] : b[k]; });
 }
+constexpr Pack abs(const Pack& a) { return Pack::make([&](int k) { return a[k] < 0 ? -a[k] : a[k]; }); }
 // clang-format on
 
 constexpr float sum(const Pack& a) { return ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7])); }
 
 __host__ __device__ inline Pack sqrt(Pack a) {
   for (int k = 0; k < Pack::width; ++k) a.lanes[k] = sqrtf(a[k]);
+  return a;
+}
+
+__host__ __device__ inline Pack tanh(Pack a) {
+  for (int k = 0; k < Pack::width; ++k) a.lanes[k] = tanhf(a[k]);
   return a;
 }
 

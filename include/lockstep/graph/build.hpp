@@ -17,7 +17,7 @@ class Builder {
     add({op, Op::name, path.text(), {inputs.begin(), inputs.end()}, output, {}, frozen}, declaration);
   }
 
-  void name(std::string_view name, const Path& /*path*/, const Value& value) { graph_.named.emplace(name, value); }
+  void name(std::string_view name, const Value& value) { graph_.named.emplace(name, value); }
 
   Graph finish(const Value& output, const Refusal& refusal) {
     if (refusal.happened) {
@@ -34,13 +34,19 @@ class Builder {
       const ops::VariableSpec& spec = declaration.variables[v];
       std::string name = fmt::format("{}.{}", node.name, spec.name);
       if (spec.shape.size() == Dynamic) {
-        throw Error("{} would have the shape {}: give the number of classes, as in Net net{{{{.classes = 10}}}}", name,
-                    to_string(spec.shape));
+        const bool words = node.kind == "Embedding";
+        throw Error("{} would have the shape {}: give the {}, as in Net net{{{{.{} = 10}}}}", name,
+                    to_string(spec.shape), words ? "size of the vocabulary" : "number of classes",
+                    words ? "vocabulary" : "classes");
       }
       if (!names_.insert(name).second) throw Error("two variables are named {}: rename one of their layers", name);
       node.variables.push_back(static_cast<int>(graph_.variables.size()));
       graph_.variables.push_back({std::move(name), spec, node.frozen});
     }
+    const auto* input = node.as<ops::Input>();
+    node.origin = input ? input->slot : graph_.node(node.inputs[0].id).origin;
+    node.carried = declaration.carried;
+    node.carried_offset = std::exchange(graph_.carried, graph_.carried + node.carried * node.output.folded.size());
     graph_.nodes.push_back(std::move(node));
   }
 

@@ -25,6 +25,7 @@ struct Census {
   Index stored = 0;       ///< all variables
   Index activations = 0;  ///< of one sample
   Array<Dims, ops::max_inputs> inputs{};
+  Array<bool, ops::max_inputs> holds_ids{};
   int input_count = 0;
   Dims output{};
   Refusal refusal{};
@@ -32,9 +33,9 @@ struct Census {
   int matches = 0;
 
   template <class Op>
-  constexpr void add(const Op& /*op*/, const ops::Declaration& declaration, std::span<const Value> /*inputs*/,
-                     const Value& value, const Path& /*path*/, bool frozen) {
-    if constexpr (std::same_as<Op, ops::Input>) inputs[input_count++] = value.shape;
+  constexpr void add([[maybe_unused]] const Op& op, const ops::Declaration& declaration,
+                     std::span<const Value> /*inputs*/, const Value& value, const Path& /*path*/, bool frozen) {
+    if constexpr (std::same_as<Op, ops::Input>) holds_ids[input_count] = op.ids, inputs[input_count++] = value.shape;
     count(activations, value.size());
     for (int v = 0; v < declaration.variable_count; ++v) {
       const ops::VariableSpec& variable = declaration.variables[v];
@@ -44,7 +45,7 @@ struct Census {
     }
   }
 
-  constexpr void name(std::string_view name, const Path& /*path*/, const Value& value) {
+  constexpr void name(std::string_view name, const Value& value) {
     if (name == sought && ++matches == 1) output = value.sample_shape();
   }
 

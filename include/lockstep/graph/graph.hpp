@@ -35,6 +35,10 @@ struct Variable {
   Index offset = 0;  ///< in the flat buffer
 
   Index size() const { return spec.shape.size(); }
+  /// `layer1` takes in `layer1.0.weight`, but not `layer10.weight`.
+  bool is_below(std::string_view layer) const {
+    return name.starts_with(layer) && (name.size() == layer.size() || name[layer.size()] == '.');
+  }
   bool changes() const { return !frozen && spec.role != ops::Role::fixed; }
 };
 
@@ -47,6 +51,8 @@ struct Node {
   Value output;
   std::vector<int> variables;
   bool frozen = false;
+  int origin = 0;                         ///< the network's input that its first input comes from
+  Index carried_offset = 0, carried = 0;  ///< where its state starts in a sample's, and the size for each row
 
   template <class Op>
   const Op* as() const {
@@ -70,6 +76,7 @@ struct Graph {
   std::map<std::string, Value, std::less<>> named;
   Value output;
   FlatLayout layout;
+  Index carried = 0;  ///< floats of state for each sample
 
   const Node& node(int id) const { return nodes[static_cast<std::size_t>(id)]; }
   const Variable& variable(int index) const { return variables[static_cast<std::size_t>(index)]; }

@@ -56,6 +56,7 @@ struct Refusal {
 struct Extents {
   Index classes = Dynamic;
   std::span<const Dims> inputs{};  ///< empty to leave them as declared
+  Index vocabulary = Dynamic;
 };
 
 template <class Sink>
@@ -97,6 +98,7 @@ class Lowering {
     ops::Declaration declaration;
     for (const Value& value : values) {
       require(value.exists(), problem::no_input_comes_before_it);
+      require((value.id == ids_) == requires { Op::takes_ids; }, problem::ids_and_embedding_go_together);
       declaration.inputs[declaration.input_count++] = value.shape;
     }
     if (refusal_.happened) return {};
@@ -108,10 +110,11 @@ class Lowering {
     return output;
   }
 
-  constexpr Value input(const Dims& declared) {
+  constexpr Value input(const Dims& declared, bool ids = false) {
     if (!require(inputs_ < ops::max_inputs, problem::too_many_inputs)) return {};
     const int slot = inputs_++;
-    return apply(ops::Input{slot, extents_.inputs.empty() ? declared : extents_.inputs.data()[slot]});
+    if (ids) ids_ = nodes_;
+    return apply(ops::Input{slot, extents_.inputs.empty() ? declared : extents_.inputs.data()[slot], ids});
   }
 
   /// Refuses the current layer unless `condition` holds. Returns whether all is well so far.
@@ -125,7 +128,7 @@ class Lowering {
   constexpr Value named(std::string_view name, const Value& x) {
     path_.scopes[path_.depth].name = name;
     const Value y = inside<L>(x);
-    sink_.name(name.substr(name.starts_with('/') ? 1 : 0), path_, y);
+    sink_.name(name.substr(name.starts_with('/') ? 1 : 0), y);
     return y;
   }
 
@@ -138,6 +141,7 @@ class Lowering {
   }
 
   constexpr Index classes() const { return extents_.classes; }
+  constexpr Index vocabulary() const { return extents_.vocabulary; }
   constexpr const Refusal& refusal() const { return refusal_; }
 
  private:
@@ -149,6 +153,7 @@ class Lowering {
   Dims given_{};
   int nodes_ = 0;
   int inputs_ = 0;
+  int ids_ = Value::none;  // the last input of ids
   int frozen_ = 0;
 };
 

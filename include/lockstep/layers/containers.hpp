@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "lockstep/layers/options.hpp"
-#include "lockstep/ops/movement.hpp"
 
 namespace lockstep {
 
@@ -15,6 +14,17 @@ struct Input {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
     lowering.require(!x.exists(), problem::input_must_come_first);
     return lowering.input({Extents...});
+  }
+};
+
+/// An input of `int`s, such as words, for the `Embedding` that follows it.
+template <int... Extents>
+struct Ids {
+  static constexpr bool takes_no_position = true;
+
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    lowering.require(!x.exists(), problem::input_must_come_first);
+    return lowering.input({Extents...}, /*ids=*/true);
   }
 };
 

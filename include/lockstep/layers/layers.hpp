@@ -2,11 +2,6 @@
 #pragma once
 
 #include "lockstep/layers/options.hpp"
-#include "lockstep/ops/activation.hpp"
-#include "lockstep/ops/dropout.hpp"
-#include "lockstep/ops/local_response_norm.hpp"
-#include "lockstep/ops/movement.hpp"
-#include "lockstep/ops/pool.hpp"
 
 namespace lockstep {
 
@@ -26,6 +21,28 @@ struct Conv {
                         .sizes = {.output_channels = Channels == Dynamic ? lowering.classes() : Channels}};
     return lowering.apply(with_options<Options...>(lowering, op), x);
   }
+};
+
+template <class Size, int Channels, class... Options>
+struct ConvTranspose {
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    const Index channels = Channels == Dynamic ? lowering.classes() : Channels;
+    const auto add =
+        with_options<Options...>(lowering, ops::OverlapAdd{.options = {.size = Size::dims}, .channels = channels});
+    Dims spread = Size::dims;
+    spread.push_back(channels);
+    ops::Convolution dense{.sizes = {.output_channels = spread.size()},
+                           .has_bias = false,
+                           .initializer = add.initializer,
+                           .fan_in = spread.size(),
+                           .spread = spread};
+    return lowering.apply(add, lowering.apply(dense, x));
+  }
+};
+
+template <int Count>
+struct GroupCount {
+  static constexpr void set(ops::GroupNorm& op) { op.groups = Count; }
 };
 
 template <int... Extents>
@@ -55,6 +72,12 @@ template <int Height, int Width, int Channels, class... Options>
 struct Conv2d : detail::Conv<Shape<Height, Width>, Channels, Options...> {};
 template <int Depth, int Height, int Width, int Channels, class... Options>
 struct Conv3d : detail::Conv<Shape<Depth, Height, Width>, Channels, Options...> {};
+
+// Transposed convolutions. With `Same` the output is the input times the stride.
+template <int Height, int Width, int Channels, class... Options>
+struct ConvTranspose2d : detail::ConvTranspose<Shape<Height, Width>, Channels, Options...> {};
+template <int Depth, int Height, int Width, int Channels, class... Options>
+struct ConvTranspose3d : detail::ConvTranspose<Shape<Depth, Height, Width>, Channels, Options...> {};
 
 /// Takes one axis. For each step of a sequence, use `TimeDistributed<Dense<...>>`.
 template <int Units, class... Options>
@@ -93,6 +116,15 @@ template <class... Options>
 struct BatchNormWith : Apply<ops::BatchNorm, Options...> {};
 struct BatchNorm : BatchNormWith<> {};
 
+/// Normalises each sample's channels in `Count` groups. Takes `Epsilon`.
+template <int Count, class... Options>
+struct GroupNorm : Apply<ops::GroupNorm, detail::GroupCount<Count>, Options...> {};
+
+/// Normalises the last axis. Takes `Epsilon`.
+template <class... Options>
+struct LayerNormWith : Apply<ops::LayerNorm, Options...> {};
+struct LayerNorm : LayerNormWith<> {};
+
 template <int Size, Real Alpha = 1e-4, Real Beta = 0.75, Real Bias = 1.0>
 struct LocalResponseNorm {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
@@ -102,6 +134,10 @@ struct LocalResponseNorm {
 
 struct ReLU : detail::Activate<ops::Activation::Kind::relu> {};
 struct ELU : detail::Activate<ops::Activation::Kind::elu> {};
+struct Sigmoid : Apply<ops::Pointwise<ops::Sigmoid>> {};
+struct Tanh : Apply<ops::Pointwise<ops::Tanh>> {};
+struct SiLU : Apply<ops::Pointwise<ops::Silu>> {};
+struct GELU : Apply<ops::Pointwise<ops::Gelu>> {};
 
 template <Real Rate>
 struct Dropout {
@@ -115,23 +151,6 @@ struct Flatten {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
     if (x.exists() && x.shape.positions() == 1) return {x.id, {x.shape.channels()}, x.folded};
     return lowering.apply(ops::Flatten{}, x);
-  }
-};
-
-/// Takes [time][features] and gives [time][Units], or [Units] with `LastState`. Its state starts at zero.
-template <int Units, class... Options>
-struct LSTM {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    const auto recurrence = detail::with_options<Options...>(lowering, ops::LstmRecurrence{.units = Units});
-    lowering.require(x.shape.rank() == 2, problem::wrong_number_of_axes);
-    lowering.require(Units > 0, problem::sizes_must_be_positive);
-    const bool standard = recurrence.initializer.kind == Initializer::Kind::standard;
-    ops::Convolution projection{.sizes = {.output_channels = Index{ops::LstmRecurrence::gates} * Units},
-                                .initializer = recurrence.initializer,
-                                .fan_in = standard ? Units : 0,
-                                .weight_name = recurrence.second_bias ? "weight_ih_l0" : "input.weight",
-                                .bias_name = recurrence.second_bias ? "bias_ih_l0" : "input.bias"};
-    return lowering.apply(recurrence, lowering.apply(projection, x));
   }
 };
 

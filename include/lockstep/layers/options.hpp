@@ -5,9 +5,7 @@
 #include <string_view>
 
 #include "lockstep/graph/lowering.hpp"
-#include "lockstep/ops/batch_norm.hpp"
-#include "lockstep/ops/convolution.hpp"
-#include "lockstep/ops/lstm.hpp"
+#include "lockstep/ops/built_in.hpp"
 
 namespace lockstep {
 
@@ -30,6 +28,12 @@ template <class Op>
 concept Windowed = requires(Op op) { op.options.stride; };
 template <class Op>
 concept Weighted = requires(Op op) { op.initializer; };
+
+template <class Op>
+concept Biased = requires(Op op) { op.has_bias; };
+
+template <class Op>
+concept Normalising = requires(Op op) { op.epsilon; };
 
 template <ops::Padding Kind>
 struct PaddingOption {
@@ -82,6 +86,12 @@ struct Pad {
 struct Same : detail::PaddingOption<ops::Padding::same> {};
 struct Valid : detail::PaddingOption<ops::Padding::valid> {};
 
+/// Adds positions at the end of a transposed convolution's output, as PyTorch's `output_padding` does.
+template <int... Widths>
+struct OutputPad {
+  static constexpr void set(ops::OverlapAdd& op) { op.extra = {Widths...}; }
+};
+
 template <int Count>
 struct Groups {
   static constexpr void set(ops::Convolution& op) { op.sizes.groups = Count; }
@@ -90,7 +100,12 @@ struct Groups {
 // Layers with weights. With one of the initialisers, biases start at zero.
 
 struct NoBias {
-  static constexpr void set(ops::Convolution& op) { op.has_bias = false; }
+  static constexpr void set(detail::Biased auto& op) { op.has_bias = false; }
+};
+/// The first value of every bias of a convolution or dense layer.
+template <Real Value>
+struct BiasValue {
+  static constexpr void set(ops::Convolution& op) { op.bias_initializer = Initializer::constant(Value.value); }
 };
 
 struct He : detail::InitializerOption<Initializer::Kind::he> {};
@@ -98,7 +113,7 @@ struct Xavier : detail::InitializerOption<Initializer::Kind::xavier> {};
 template <Real Deviation>
 struct TruncatedNormal : detail::InitializerOption<Initializer::Kind::truncated_normal, Deviation> {};
 
-// Batch norm.
+// Norms.
 
 struct NoScale {
   static constexpr void set(ops::BatchNorm& op) { op.learns_scale = false; }
@@ -106,7 +121,7 @@ struct NoScale {
 
 template <Real Value>
 struct Epsilon {
-  static constexpr void set(ops::BatchNorm& op) { op.epsilon = Value.value; }
+  static constexpr void set(detail::Normalising auto& op) { op.epsilon = Value.value; }
 };
 
 /// The weight of each new batch in the running statistics.
@@ -125,6 +140,11 @@ struct Peepholes {
 };
 struct OneBias {
   static constexpr void set(ops::LstmRecurrence& op) { op.second_bias = false; }
+};
+/// Cuts the gradient's way back after every `Steps` steps. The state still flows forward.
+template <int Steps>
+struct Truncate {
+  static constexpr void set(ops::LstmRecurrence& op) { op.truncation = Steps; }
 };
 struct LastState {
   static constexpr void set(ops::LstmRecurrence& op) { op.last_state = true; }

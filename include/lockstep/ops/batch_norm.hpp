@@ -36,10 +36,13 @@ struct BatchNorm {
   // Saved for each channel. With g the output's gradient and n the normalised input, the sums are of g and g n.
   enum Saved { mean, variance, gradient_sum, product_sum, saved_count };
   constexpr Index saved_size(const auto& c) const { return saved_count * c.output_shape.channels(); }
-  constexpr Sweep forward_sweep(const auto& c) const { return {.groups = c.output_shape.channels()}; }
-  constexpr Sweep backward_sweep(const auto& c) const { return forward_sweep(c); }
 
-  constexpr void forward_step(const auto& c, Index channel, int /*step*/, int /*lane*/) const {
+  struct Measure {};
+  struct SumGradients {};
+  void forward(const auto& c, auto run) const { run(Measure{}, {.groups = c.output_shape.channels()}); }
+  void backward(const auto& c, auto run) const { run(SumGradients{}, {.groups = c.output_shape.channels()}); }
+
+  constexpr void step(const auto& c, Measure /*stage*/, Index channel, int /*step*/, int /*lane*/) const {
     auto* saved = c.saved + channel * saved_count;
     saved[mean] = c.variables[running_mean][channel];
     saved[variance] = c.variables[running_variance][channel];
@@ -54,7 +57,7 @@ struct BatchNorm {
     return normalised(c, i) * c.variables[scale][channel] + c.variables[shift][channel];
   }
 
-  constexpr void backward_step(const auto& c, Index channel, int /*step*/, int /*lane*/) const {
+  constexpr void step(const auto& c, SumGradients /*stage*/, Index channel, int /*step*/, int /*lane*/) const {
     auto* saved = c.saved + channel * saved_count;
     saved[gradient_sum] = total(c, channel, [&](Index i) { return c.output_gradient[i]; });
     saved[product_sum] = total(c, channel, [&](Index i) { return c.output_gradient[i] * normalised(c, i); });

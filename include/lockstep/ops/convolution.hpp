@@ -16,6 +16,8 @@ struct Convolution {
   Index fan_in = 0;  ///< 0 for the filter's own
   std::string_view weight_name = "weight";
   std::string_view bias_name = "bias";
+  Initializer bias_initializer{};  ///< if standard, what goes with `initializer`
+  Dims spread{};  ///< for the dense half of a transposed convolution: its outputs, as the window's extents and channels
 
   constexpr Dims declare(Declaration& declaration) {
     const Dims& input = declaration.inputs[0];
@@ -29,11 +31,17 @@ struct Convolution {
     }
     declaration.require(input.channels() % groups == 0 && outputs % groups == 0, problem::groups_must_divide_channels);
 
-    Dims filter = options.size.with_front(outputs);
+    const bool spreads = spread.rank() > 0;
+    Dims filter = spreads ? spread : options.size.with_front(outputs);
     filter.push_back(input.channels() / groups);
     const Index fan = fan_in > 0 ? fan_in : sizes.window.taps() * filter.channels();
-    declaration.add({weight_name, filter, Role::weight, initializer, fan, sizes.window.taps() * outputs, true});
-    if (has_bias) declaration.add({bias_name, {outputs}, Role::bias, initializer.for_bias(), fan});
+    const Index fan_out = spreads ? spread.positions() * input.channels() : sizes.window.taps() * outputs;
+    declaration.add({weight_name, filter, Role::weight, initializer, fan, fan_out,
+                     spreads ? Storage::transposed_filter : Storage::filter});
+    const bool own_bias = bias_initializer.kind != Initializer::Kind::standard;
+    if (has_bias) {
+      declaration.add({bias_name, {outputs}, Role::bias, own_bias ? bias_initializer : initializer.for_bias(), fan});
+    }
     return shape.with_channels(outputs);
   }
 

@@ -11,12 +11,13 @@ struct Input {
   static constexpr std::string_view name = "Input";
   int slot = 0;
   Dims shape{};
+  bool ids = false;  ///< integers, which only an embedding reads
 
   constexpr Dims declare(Declaration& declaration) const {
     declaration.require(shape.rank() > 0 && shape.rank() < Dims::max_rank, problem::wrong_number_of_axes);
     for (const Index extent : shape)
       declaration.require(extent > 0 || extent == Dynamic, problem::sizes_must_be_positive);
-    declaration.require(shape.channels() != Dynamic, problem::needs_static_extents);
+    declaration.require(ids || shape.channels() != Dynamic, problem::needs_static_extents);
     return shape;
   }
 };
@@ -31,7 +32,7 @@ struct ReadInput {
 
   constexpr void operator()(Index item) const {
     const Index first = item * Lanes::width;
-    const auto count = static_cast<int>(std::min(Index{Lanes::width}, size - first));
+    const int count = lanes_at<Lanes>(first, size);
     if (!source->is_bytes) {
       Lanes::store(output + first, Lanes::load(static_cast<const float*>(source->data) + first, count), count);
       return;

@@ -2,6 +2,7 @@
 // Functions that a GPU runs are constexpr, which makes them host and device functions without any annotation.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 
@@ -23,6 +24,17 @@ constexpr T select(bool condition, T if_true, T if_false) {
 template <std::floating_point T>
 constexpr T sum(T value) {
   return value;
+}
+
+template <std::floating_point T>
+constexpr T multiply_add(T a, T b, T c) {
+  return a * b + c;
+}
+
+/// How many lanes of the register that starts at `first` lie below `end`.
+template <class Lanes>
+constexpr int lanes_at(Index first, Index end) {
+  return static_cast<int>(std::min(Index{Lanes::width}, end - first));
 }
 
 /// Moves values between memory and registers. A back end has a wider type with the same members.

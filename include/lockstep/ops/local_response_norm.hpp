@@ -32,12 +32,11 @@ struct LocalResponseNorm {
   constexpr Index saved_size(const Context& c) const {
     return 2 * c.rows * c.output_shape.size() * Context::Lanes::width;
   }
-  constexpr Sweep backward_sweep(const auto& c) const {
-    return {.groups = c.rows * c.output_shape.positions(), .lanes = static_cast<int>(c.output_shape.channels())};
-  }
+  struct SaveTerms {};
+  void backward(const auto& c, auto run) const { run(SaveTerms{}, each_position(c)); }
 
   template <class Context>
-  constexpr void backward_step(const Context& c, Index position, int /*step*/, int channel) const {
+  constexpr void step(const Context& c, SaveTerms /*stage*/, Index position, int /*step*/, int channel) const {
     const Index i = position * c.output_shape.channels() + channel;
     const auto d = denominator(c, i), direct = c.output_gradient[i] * power<typename Context::Real>(d);
     Context::Lanes::store(term(c, i, 0), direct);

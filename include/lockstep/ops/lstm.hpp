@@ -1,16 +1,17 @@
 // The recurrent half of an LSTM. Its input, [time][4 * units], is the dense projection of each step's features.
-// Gates are in PyTorch's order: input, forget, candidate, output.
 #pragma once
 
-#include "lockstep/ops/operation.hpp"
+#include "lockstep/ops/lstm_memory.hpp"
+#include "lockstep/ops/register_tile.hpp"
 
 namespace lockstep::ops {
 
 struct LstmRecurrence {
   static constexpr std::string_view name = "LstmRecurrence";
-  enum Gate { input_gate, forget_gate, candidate, output_gate, gates };
+  static constexpr bool linear = true;  // it saves what it needs
 
   int units = 1;
+  int truncation = 0;  ///< if above 0, no gradient flows back past a multiple of so many steps
   bool softsign = false;
   bool peepholes = false;
   bool second_bias = true;
@@ -18,110 +19,199 @@ struct LstmRecurrence {
   Initializer initializer{};
 
   constexpr Dims declare(Declaration& declaration) const {
-    const Index rows = Index{gates} * units;
+    const Index rows = Index{gate_count} * units;
+    declaration.require(truncation >= 0, problem::sizes_must_be_positive);
     declaration.add(
         {second_bias ? "weight_hh_l0" : "recurrent.weight", {rows, units}, Role::weight, initializer, units, rows});
     if (second_bias) declaration.add({"bias_hh_l0", {rows}, Role::bias, initializer.for_bias(), units});
     if (peepholes) declaration.add({"peephole", {3, units}, Role::bias, Initializer::constant(0)});
+    declaration.carried = Index{2} * units;  // the cell, then the hidden state
     return last_state ? Dims{units} : declaration.inputs[0].with_channels(units);
   }
 
-  // What is saved for each row and time step, in multiples of `units`.
-  enum Saved { values = 0, gradients = gates, cell = 2 * gates, hidden, cell_gradient, saved_count };
-  constexpr Index saved_size(const auto& c) const { return c.rows * length(c) * saved_count * units; }
+  template <class Context>
+  constexpr Index saved_size(const Context& c) const {
+    return LstmMemory<Context>{c, units}.size();
+  }
 
-  /// Even steps sum each gate's inputs; odd steps update the cells.
-  constexpr Sweep forward_sweep(const auto& c) const { return {c.rows, 2 * length(c), gates * units}; }
+  struct Pack {
+    bool transposed;
+  };
+  struct Begin {};
+  struct Advance {};
+  struct Retreat {};
+  struct SumWeights {};
+  struct SumBiases {};
 
   template <class Context>
-  constexpr void forward_step(const Context& c, Index row, int step, int lane) const {
-    const Index moment = row * length(c) + step / 2;
-    const bool first = step < 2;
-    if (step % 2 == 0) {
-      auto total = c.inputs[0][moment * gates * units + lane] + (second_bias ? c.variables[1][lane] : 0);
-      const auto* weights = c.variables[0] + Index{lane} * units;
-      for (int u = 0; !first && u < units; ++u) total += weights[u] * at(c, moment - 1, hidden, u);
-      at(c, moment, values, lane) = total;
-    } else if (lane < units) {
-      const auto before = first ? 0 : at(c, moment - 1, cell, lane);
-      auto &i = at(c, moment, input_gate, lane), &f = at(c, moment, forget_gate, lane);
-      auto &g = at(c, moment, candidate, lane), &o = at(c, moment, output_gate, lane);
-      i = sigmoid(i + peephole(c, 0, lane) * before);
-      f = sigmoid(f + peephole(c, 1, lane) * before);
-      g = squash(g);
-      const auto now = at(c, moment, cell, lane) = f * before + i * g;
-      o = sigmoid(o + peephole(c, 2, lane) * now);
-      at(c, moment, hidden, lane) = o * squash(now);
-    }
-  }
-
-  constexpr auto output(const auto& c, Index i) const {
-    return at(c, last_state ? (i / units + 1) * length(c) - 1 : i / units, hidden, i % units);
-  }
-
-  constexpr Sweep backward_sweep(const auto& c) const { return {c.rows, length(c), units}; }
-
-  template <class Context>
-  constexpr void backward_step(const Context& c, Index row, int step, int u) const {
-    const int time = length(c) - 1 - step;
-    const Index moment = row * length(c) + time;
-    typename Context::Real dh = 0, dc = 0;
-    if (!last_state || step == 0) dh = c.output_gradient[(last_state ? row : moment) * units + u];
-    if (step > 0) {
-      for (Index j = 0; j < Index{gates} * units; ++j)
-        dh += c.variables[0][j * units + u] * at(c, moment + 1, gradients, j);
-      dc = at(c, moment + 1, cell_gradient, u);
-    }
-    const auto i = at(c, moment, input_gate, u), f = at(c, moment, forget_gate, u), g = at(c, moment, candidate, u);
-    const auto o = at(c, moment, output_gate, u), squashed = squash(at(c, moment, cell, u));
-    const auto before = time == 0 ? 0 : at(c, moment - 1, cell, u);
-    const auto d_o = dh * squashed * o * (1 - o);
-    dc += dh * o * slope(squashed) + d_o * peephole(c, 2, u);
-    const auto di = dc * g * i * (1 - i), df = dc * before * f * (1 - f);
-    gradient(c, moment, input_gate, u) = di;
-    gradient(c, moment, forget_gate, u) = df;
-    gradient(c, moment, candidate, u) = dc * i * slope(g);
-    gradient(c, moment, output_gate, u) = d_o;
-    at(c, moment, cell_gradient, u) = dc * f + di * peephole(c, 0, u) + df * peephole(c, 1, u);
-  }
-
-  constexpr auto input_gradient(const auto& c, int /*input*/, Index i) const {
-    const Index width = Index{gates} * units;
-    return at(c, i / width, gradients, i % width);
+  void forward(const Context& c, auto run) const {
+    const LstmMemory<Context> m{c, units};
+    run(Pack{true}, {.groups = Index{gate_count} * units, .lanes = static_cast<int>(m.padded)});
+    run(Begin{}, {.groups = c.rows, .lanes = m.lanes()});
+    run(Advance{}, {m.groups(), m.steps, m.lanes()});
   }
 
   template <class Context>
-  constexpr auto variable_gradient(const Context& c, int variable, Index i) const {
-    const bool is_weight = variable == 0, is_bias = variable == 1 && second_bias;
-    const Index line = i / units, u = i % units;
-    // Each gradient sums a gate's gradient times a state, taken `lag` steps earlier.
-    const Index gate = is_weight ? line : is_bias ? i : (line == 2 ? Index{output_gate} : line) * units + u;
-    const int state = is_weight ? hidden : cell, lag = is_weight || (!is_bias && line < 2) ? 1 : 0;
-    typename Context::Real total = 0;
-    for (Index first = 0; first < c.rows * length(c); first += length(c)) {
-      for (Index moment = first + lag; moment < first + length(c); ++moment) {
-        total += at(c, moment, gradients, gate) * (is_bias ? 1 : at(c, moment - lag, state, u));
+  void backward(const Context& c, auto run) const {
+    const LstmMemory<Context> m{c, units};
+    run(Pack{false}, {.groups = Index{gate_count} * units, .lanes = static_cast<int>(m.panel_units())});
+    run(Retreat{}, {m.groups(), m.steps, m.lanes(m.tile_columns)});
+    if (!c.results.variable_gradients[0]) return;
+    run(SumWeights{}, {.groups = m.lanes(m.tile_columns) * ceil_div(Index{gate_count} * units, m.tile_rows)});
+    if (second_bias || peepholes) run(SumBiases{}, {.groups = gate_count, .lanes = m.lanes()});
+  }
+
+  /// Transposed, a line is an earlier unit and a gate; otherwise it is a row of the variable.
+  template <class Context>
+  constexpr void step(const Context& c, Pack pack, Index line, int /*step*/, int u) const {
+    const LstmMemory<Context> m{c, units};
+    const Index from = pack.transposed ? (line % gate_count * units + u) * units + line / gate_count : line * units + u;
+    const auto weight = u < units ? c.variables[0][from] : 0;
+    *(pack.transposed ? m.packed(m.forward_panel, line, u) : m.packed(m.backward_panel, line, u)) = weight;
+  }
+
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, Begin /*stage*/, Index row, int /*step*/, int lane) const {
+    const M m{c, units};
+    const int u = lane * m.width;
+    const typename M::Value zero(0.0F);
+    const float* carried = c.carried(row);
+    m.store(row, -1, M::cell, u, carried ? M::Lanes::load(carried + u, m.count(u)) : zero);
+    m.store(row, -1, M::hidden, u, carried ? M::Lanes::load(carried + units + u, m.count(u)) : zero);
+    for (int gate = 0; gate < gate_count; ++gate) m.store(row, -1, M::gradients + gate, u, zero);
+  }
+
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, Advance /*stage*/, Index group, int time, int lane) const {
+    const M m{c, units};
+    const int u = lane * m.width;
+    m.for_each_tile(group, [&](auto row_of, Index rows) {
+      RegisterTile<typename M::Lanes, M::tile_rows, gate_count> tile;
+      tile.add_product(
+          units, [&](int r) { return m.at(row_of(r), time - 1, M::hidden); }, 1, m.packed(m.forward_panel, 0, u),
+          gate_count * m.forward_panel, m.forward_panel);
+      for (int r = 0; r < rows; ++r) advance(m, row_of(r), time, u, tile.sums[r]);
+    });
+  }
+
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, Retreat /*stage*/, Index group, int step, int lane) const {
+    const M m{c, units};
+    const int time = m.steps - 1 - step, first = lane * m.tile_columns * m.width;
+    const bool linked = step > 0 && (truncation == 0 || (time + 1) % truncation != 0);
+    m.for_each_tile(group, [&](auto row_of, Index rows) {
+      RegisterTile<typename M::Lanes, M::tile_rows, M::tile_columns> tile;
+      for (int gate = 0; linked && gate < gate_count; ++gate) {
+        tile.add_product(
+            units, [&](int r) { return m.at(row_of(r), time + 1, M::gradients + gate); }, 1,
+            m.packed(m.backward_panel, Index{gate} * units, first), m.backward_panel, m.width);
+      }
+      for (int r = 0; r < rows; ++r) {
+        for (int k = 0, u = first; k < m.tile_columns && u < units; ++k, u += m.width) {
+          retreat(m, row_of(r), time, u, tile.sums[r][k], linked);
+        }
+      }
+    });
+  }
+
+  /// Each record's gradients meet the hidden state of the record before it.
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, SumWeights /*stage*/, Index group, int /*step*/, int /*lane*/) const {
+    const M m{c, units};
+    const Index lines = Index{gate_count} * units, tiles = ceil_div(lines, m.tile_rows);
+    const Index top = group % tiles * m.tile_rows;
+    const auto first = static_cast<int>(group / tiles) * m.tile_columns * m.width;
+    const auto gradients = [&](int r) {
+      const Index line = std::min(top + r, lines - 1);
+      return m.at(0, 0, M::gradients + static_cast<int>(line / units), line % units);
+    };
+    RegisterTile<typename M::Lanes, M::tile_rows, M::tile_columns> tile;
+    tile.add_product(m.records() - 1, gradients, m.record, m.at(0, -1, M::hidden, first), m.record, m.width);
+    for (int r = 0; r < m.tile_rows && top + r < lines; ++r) {
+      for (int k = 0, u = first; k < m.tile_columns && u < units; ++k, u += m.width) {
+        M::Lanes::store(c.results.variable_gradients[0] + (top + r) * units + u, tile.sums[r][k], m.count(u));
       }
     }
-    return total;
+  }
+
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, SumBiases /*stage*/, Index which, int /*step*/, int lane) const {
+    const M m{c, units};
+    const int gate = static_cast<int>(which), u = lane * m.width;
+    Sums<typename M::Value> sums;
+    for (Index row = 0; row < c.rows; ++row) {
+      for (int time = 0; time < m.steps; ++time) {
+        const auto gradient = m.load(row, time, M::gradients + gate, u);
+        sums.first += gradient;
+        sums.second += gradient * m.load(row, gate == output_gate ? time : time - 1, M::cell, u);
+      }
+    }
+    const auto& to = c.results.variable_gradients;
+    if (second_bias) M::Lanes::store(to[1] + which * units + u, sums.first, m.count(u));
+    if (peepholes && gate != candidate) {
+      M::Lanes::store(to[peephole_variable()] + Index{std::min(gate, 2)} * units + u, sums.second, m.count(u));
+    }
   }
 
  private:
-  static constexpr int length(const auto& c) { return static_cast<int>(c.input_shapes[0][0]); }
-  constexpr auto& at(const auto& c, Index moment, int part, Index i) const {
-    return c.saved[(moment * saved_count + part) * units + i];
-  }
-  constexpr auto& gradient(const auto& c, Index moment, int gate, int u) const {
-    return at(c, moment, gradients + gate, u);
-  }
-  constexpr auto peephole(const auto& c, int line, int u) const {
-    return peepholes ? c.variables[second_bias ? 2 : 1][line * units + u] : 0;
+  constexpr int peephole_variable() const { return second_bias ? 2 : 1; }
+
+  template <class M>
+  constexpr LstmCell<typename M::Value> cell_at(const M& m, int u) const {
+    LstmCell<typename M::Value> cell{softsign, {}};
+    for (Index k = 0; peepholes && k < 3; ++k) {
+      cell.peepholes[k] = M::Lanes::load(m.c.variables[peephole_variable()] + k * units + u, m.count(u));
+    }
+    return cell;
   }
 
-  static constexpr auto sigmoid(auto x) { return 1 / (1 + exp(-x)); }
-  constexpr auto squash(auto x) const { return softsign ? x / (1 + abs(x)) : tanh(x); }
-  /// The slope of `squash` where its value is `y`.
-  constexpr auto slope(auto y) const { return softsign ? (1 - abs(y)) * (1 - abs(y)) : 1 - y * y; }
+  /// Past its length a row keeps its state, and its output is zero.
+  template <class M, class Lanes = typename M::Lanes, class Value = typename M::Value>
+  constexpr void advance(const M& m, Index row, int time, int u, Array<Value, gate_count> gates) const {
+    const Index moment = row * m.steps + time;
+    const int count = m.count(u);
+    const bool live = time < m.c.length(row, m.steps);
+    Value cell = m.load(row, time - 1, M::cell, u), hidden = m.load(row, time - 1, M::hidden, u);
+    if (live) {
+      for (Index gate = 0; gate < gate_count; ++gate) {
+        gates[gate] += Lanes::load(m.c.inputs[0].data + (moment * gate_count + gate) * units + u, count);
+        if (second_bias) gates[gate] += Lanes::load(m.c.variables[1] + gate * units + u, count);
+      }
+      hidden = cell_at(m, u).forward(gates, cell);
+      for (int gate = 0; gate < gate_count; ++gate) m.store(row, time, M::values + gate, u, gates[gate]);
+    }
+    m.store(row, time, M::cell, u, cell);
+    m.store(row, time, M::hidden, u, hidden);
+    if (!last_state) Lanes::store(m.c.results.output + moment * units + u, live ? hidden : Value(0.0F), count);
+    if (time + 1 < m.steps) return;
+    if (last_state) Lanes::store(m.c.results.output + row * units + u, hidden, count);
+    if (float* carried = m.c.carried(row)) {
+      Lanes::store(carried + u, cell, count);
+      Lanes::store(carried + units + u, hidden, count);
+    }
+  }
+
+  template <class M, class Lanes = typename M::Lanes, class Value = typename M::Value>
+  constexpr void retreat(const M& m, Index row, int time, int u, Value hidden_gradient, bool linked) const {
+    const Index moment = row * m.steps + time, length = m.c.length(row, m.steps);
+    Value cell_gradient = linked ? m.load(row, time + 1, M::cell_gradient, u) : Value(0.0F);
+    Array<Value, gate_count> gates{};
+    if (time < length) {
+      if (!last_state || time + 1 == length) {
+        hidden_gradient += Lanes::load(m.c.output_gradient.data + (last_state ? row : moment) * units + u, m.count(u));
+      }
+      for (int gate = 0; gate < gate_count; ++gate) gates[gate] = m.load(row, time, M::values + gate, u);
+      gates = cell_at(m, u).backward(gates, m.load(row, time - 1, M::cell, u), m.load(row, time, M::cell, u),
+                                     hidden_gradient, cell_gradient);
+    }
+    m.store(row, time, M::cell_gradient, u, cell_gradient);
+    for (int gate = 0; gate < gate_count; ++gate) {
+      m.store(row, time, M::gradients + gate, u, gates[gate]);
+      if (auto* to = m.c.results.input_gradients[0]) {
+        Lanes::store(to + (moment * gate_count + gate) * units + u, gates[gate], m.count(u));
+      }
+    }
+  }
 };
 
 }  // namespace lockstep::ops

@@ -8,9 +8,11 @@
 //
 // Optional:
 //   saved_size(c)                      how many reals `c.saved` keeps from the forward pass to the backward pass
-//   forward_sweep(c), backward_sweep(c) with forward_step(c, group, step, lane), backward_step(...)
-//                                      work that fills `c.saved` before that pass's elements are computed
+//   forward(c, run), backward(c, run)  stages that come before that pass's elements. `run(stage, sweep)` calls
+//                                      `step(c, stage, group, step, lane)`, which fills `c.saved`, or `c.results` in
+//                                      place of a missing `output`, `input_gradient` or `variable_gradient`
 //   channelwise = true                 it only moves, adds and scales channels, so it can take several at once
+//   elementwise = true                 it also ignores shapes, so a row counts as one position
 //   wide_on_host = true                on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
 #pragma once
@@ -35,6 +37,7 @@ struct Declaration {
   int input_count = 0;
   Array<VariableSpec, max_variables> variables{};
   int variable_count = 0;
+  Index carried = 0;  ///< floats of state that each row keeps from one `Streamed` call to the next
   bool refused = false;
   const Problem* problem = nullptr;
 
@@ -56,6 +59,7 @@ struct InputSource {
   bool is_bytes = false;
   const Affine* normalisation = nullptr;  ///< null for the default
   Index run = 0;                          ///< consecutive elements that share their channels' Affines
+  const Index* lengths = nullptr;         ///< of each sample along its first axis; null if none is padded
 };
 
 /// What changes from one step to the next. It lies in the device's memory, so a recorded step can be replayed.
@@ -68,8 +72,9 @@ struct StepState {
   Index period_samples = 0;  ///< and over all steps since the last update
   double metric_share = 1;   ///< this replica's part of the whole batch; 0 if its one sample is a stand-in
   double share = 1;          ///< what its gradients count for: the same, unless replicas update on their own
-  double learning_rate = 0;
-  void* report = nullptr;  ///< where the host reads the step's outcome
+  double rate_factor = 1;    ///< the schedule's
+  float* carried = nullptr;  ///< each sample's state, if the batch is `Streamed`
+  void* report = nullptr;    ///< where the host reads the step's outcome
 };
 
 /// Work with an order: groups are independent, a group's steps follow one another, a step's lanes are independent.
@@ -93,10 +98,18 @@ struct Elements {
   constexpr typename Lanes::Value operator[](Index i) const { return Lanes::load(data + i * Lanes::width); }
 };
 
+/// Where one operation's part of each sample's state lies.
+struct CarriedState {
+  Index offset = 0, row_size = 0;
+  Index rows = 1;         ///< of each sample
+  Index sample_size = 0;  ///< of all operations
+};
+
 /// All that an operation's bodies can see. Elements count through the whole batch; shapes are those of one row.
-template <class LaneType, class Stored, class RealType>
+template <class LaneType, class Stored, class RealType, class HostLaneType>
 struct Operands {
   using Lanes = LaneType;
+  using HostLanes = HostLaneType;  ///< the CPU's register whatever `Lanes` is, and one lane elsewhere
   using Value = typename Lanes::Value;
   using Real = RealType;
 
@@ -113,6 +126,32 @@ struct Operands {
   Real* saved = nullptr;
   const StepState* step = nullptr;
   Index node = 0;
+  int origin = 0;       ///< the network's input that the first input comes from
+  bool folded = false;  ///< whether that input's first axis is part of the rows
+  CarriedState state{};
+
+  /// What is not wanted is null.
+  struct Results {
+    Stored* output = nullptr;
+    Array<Stored*, max_inputs> input_gradients{};
+    Array<Real*, max_variables> variable_gradients{};
+  } results{};
+
+  // Register `i` of an array.
+  static constexpr Value load(const auto* from, Index i) { return Lanes::load(from + i * Lanes::width); }
+  static constexpr void store(auto* to, Index i, const Value& value) { Lanes::store(to + i * Lanes::width, value); }
+
+  /// How many of a row's `steps` are not padding.
+  constexpr Index length(Index row, Index steps) const {
+    const Index* lengths = step->inputs[origin].lengths;
+    return lengths && !folded ? lengths[row] : steps;
+  }
+
+  /// A row's state, or null if the batch is not `Streamed`.
+  constexpr float* carried(Index row) const {
+    if (!step->carried) return nullptr;
+    return step->carried + row / state.rows * state.sample_size + state.offset + row % state.rows * state.row_size;
+  }
 
   /// A draw from [0, 1) in steps of 2^-16 for element `i` of the output, the same on every device and however the
   /// batch is split among replicas. One hash serves four elements.
@@ -128,6 +167,11 @@ struct Operands {
     return Lanes::load(draws.data());
   }
 };
+
+/// A group for each position of the output, and a lane for each of its channels.
+constexpr Sweep each_position(const auto& c) {
+  return {.groups = c.rows * c.output_shape.positions(), .lanes = static_cast<int>(c.output_shape.channels())};
+}
 
 template <class Op>
 concept Operation = std::is_trivially_copyable_v<Op> && requires(Op op, Declaration declaration) {

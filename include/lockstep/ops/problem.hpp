@@ -11,6 +11,7 @@ struct Problem {
 namespace problem {
 inline constexpr Problem no_input_comes_before_it{"no Input comes before it"};
 inline constexpr Problem input_must_come_first{"an Input must come first in its branch"};
+inline constexpr Problem ids_and_embedding_go_together{"an Embedding takes Ids, and nothing else does"};
 inline constexpr Problem too_many_inputs{"there are at most four inputs"};
 inline constexpr Problem wrong_number_of_axes{"it has the wrong number of axes"};
 inline constexpr Problem needs_one_axis_so_flatten_first{"it needs one axis: flatten or pool first"};

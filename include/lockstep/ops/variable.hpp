@@ -13,6 +13,7 @@ struct Initializer {
   enum class Kind {
     standard,          ///< PyTorch's: uniform within 1 / sqrt(fan in)
     constant,          ///< `value`
+    normal,            ///< deviation `value`
     truncated_normal,  ///< deviation `value`, drawn again beyond two deviations
     he,                ///< normal, variance 2 / fan in
     xavier,            ///< uniform, variance 2 / (fan in + fan out)
@@ -21,6 +22,7 @@ struct Initializer {
   double value = 0;
 
   static constexpr Initializer constant(double value) { return {Kind::constant, value}; }
+  static constexpr Initializer normal(double deviation) { return {Kind::normal, deviation}; }
   static constexpr Initializer truncated_normal(double deviation) { return {Kind::truncated_normal, deviation}; }
 
   /// What goes with this for a bias: PyTorch's own draw, or else zero.
@@ -30,6 +32,8 @@ struct Initializer {
     switch (kind) {
       case Kind::constant:
         return value;
+      case Kind::normal:
+        return value * random.normal(element);
       case Kind::truncated_normal:
         for (Index attempt = 0;; ++attempt) {
           const double normal = random.fork(attempt).normal(element);
@@ -55,6 +59,13 @@ enum class Role {
   fixed,      ///< never changes
 };
 
+/// How files order a variable's axes, which is PyTorch's way.
+enum class Storage {
+  as_is,
+  filter,             ///< [K][taps...][C] as [K][C][taps...]
+  transposed_filter,  ///< [taps...][K][C] as [C][K][taps...]
+};
+
 struct VariableSpec {
   std::string_view name;
   Dims shape;
@@ -62,8 +73,7 @@ struct VariableSpec {
   Initializer initializer{};
   Index fan_in = 1;
   Index fan_out = 1;
-  /// Whether files hold the last axis second, as PyTorch holds a filter's input channels.
-  bool stored_channels_first = false;
+  Storage storage = Storage::as_is;
 
   constexpr bool is_parameter() const { return role == Role::weight || role == Role::bias; }
 };

@@ -45,6 +45,7 @@ class Job final : public Learner, Predictions {
       throw;
     }
     for (int r = 0; r < size(); ++r) member(r).reserve();
+    hold_average(false);
     if (request.share.total == 0) request.share = find_share(request.inputs.batch);
     if (request.share.total == 0) throw Error("the batch is empty");
     period_samples_ += request.share.total;
@@ -79,6 +80,17 @@ class Job final : public Learner, Predictions {
     position_ = period_samples_ = 0;
     for (int r = 0; r < size(); ++r) member(r).restore(state);
   }
+
+  void hold_average(bool held) override {
+    const bool shared = weights().version() == own_version_;
+    if (!shared && held_) copy_weights({weights().read(), weights().read() + weights().layout().size}, 1);
+    for (int r = 0; r < size(); ++r) member(r).hold_average(held);
+    if (shared) own_version_ = weights().version();
+    held_ = held;
+  }
+  std::vector<float> gradients() override { return lead().gradients(); }
+  std::string description() const override { return lead().description(); }
+  double learning_rate() const override { return lead().learning_rate(); }
 
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }
@@ -126,6 +138,10 @@ class Job final : public Learner, Predictions {
     });
   }
 
+  void copy_weights(const std::vector<float>& values, int first) {
+    for (int r = first; r < size(); ++r) replicas_.data()[r].weights->replace(values);
+  }
+
   /// Each process's number. If any has changed its weights since the last step, all take the first one's.
   std::vector<double> gather(double own) {
     std::vector<double> numbers(static_cast<std::size_t>(ranks_) + 1);
@@ -133,11 +149,14 @@ class Job final : public Learner, Predictions {
     numbers.back() = weights().version() != own_version_ ? 1 : 0;
     sum_over_ranks(numbers);
     if (numbers.back() > 0) {
+      const bool held = held_;
+      hold_average(false);
       std::vector<float> values(static_cast<std::size_t>(weights().layout().size));
       if (rank_ == 0) std::copy_n(weights().read(), values.size(), values.begin());
       sum(std::span(values), Message::Type::float32);
-      for (const Local& replica : replicas_) replica.weights->replace(values);
+      copy_weights(values, 0);
       own_version_ = weights().version();
+      hold_average(held);
     }
     numbers.pop_back();
     return numbers;
@@ -152,7 +171,8 @@ class Job final : public Learner, Predictions {
 
   void make_zeros(const StepRequest& request) {
     Index bytes = request.target_dims.without_front().size() * lead().target_bytes();
-    for (int k = 0; k < request.inputs.count; ++k) bytes = std::max(bytes, request.inputs.shapes[k].size());
+    for (int k = 0; k < request.inputs.count; ++k)
+      bytes = std::max(bytes, bytes_of<float>(request.inputs.shapes[k].size()));
     if (zeros_.bytes() < bytes) zeros_ = allocate_host(bytes);
   }
 
@@ -169,8 +189,9 @@ class Job final : public Learner, Predictions {
       return result;
     }
     part.inputs.batch = 1;
+    part.inputs.state = nullptr;
     for (int k = 0; k < part.inputs.count; ++k)
-      part.inputs.sources[k] = {zeros_.data(), true, nullptr, part.inputs.shapes[k].size()};
+      part.inputs.sources[k] = {zeros_.data(), false, nullptr, part.inputs.shapes[k].size()};
     part.targets = zeros_.data();
     return result;
   }
@@ -179,6 +200,10 @@ class Job final : public Learner, Predictions {
     Dims dims = lead().predictions().output_dims(inputs.slice(0, start(1, inputs.batch)), layer);
     dims[0] = inputs.batch;
     return dims;
+  }
+
+  void activations(const Inputs& inputs, const Visitor& visit) override {
+    lead().predictions().activations(inputs.slice(0, start(1, inputs.batch)), visit);
   }
 
   /// The other replicas help only while their weights are the network's.
@@ -198,7 +223,7 @@ class Job final : public Learner, Predictions {
   Index period_, position_ = 0, period_samples_ = 0;
   std::function<void(const std::string&)> abort_;
   std::string stopped_;  // the cause, once the job has ended
-  bool collective_ = false;
+  bool collective_ = false, held_ = false;
   int exceptions_ = std::uncaught_exceptions();
   std::uint64_t own_version_ = 0;  // of the network's weights when the replicas last all had them
   Buffer zeros_;

@@ -40,13 +40,22 @@ inline void check(const ParallelOptions& options, int replicas) {
 /// `Replicas` counts this process's, and may be `Dynamic`. The number of processes comes from the launcher.
 template <class Policy, int Replicas>
 struct Parallel {
+  static_assert(AllReducePolicy<Policy>, "lockstep: this is not a policy; see AllReducePolicy");
+
   /// Every process calls this, and later the trainer's members, in the same order. `step` takes this process's whole
   /// batch, which may be empty.
   template <class Net, class Loss, class Optimizer>
   static Trainer<Net, Loss> wrap(Net& net, const Loss& loss, const Optimizer& optimizer,
                                  const ParallelOptions& options = {}) {
-    static_assert(AllReducePolicy<Policy>, "lockstep: this is not a policy; see AllReducePolicy");
-    using B = typename DeviceOf<Policy>::Backend;
+    using Built = Makers<typename DeviceOf<Policy>::Backend>;
+    return {net, make_job(net.model(), Recipe::of(loss, optimizer),
+                          Built::template of<typename Net::Root, Loss, Optimizer>(), options)};
+  }
+
+  /// The same without types.
+  template <class B>
+  static std::unique_ptr<Learner> make_job(const Model& shared, const Recipe& recipe, const Makers<B>& makers,
+                                           const ParallelOptions& options) {
     const int count = Replicas == Dynamic ? options.replicas : Replicas;
     detail::check(options, count);
     const auto policy = std::make_shared<Policy>(count, options);
@@ -54,28 +63,26 @@ struct Parallel {
 
     std::vector<Job::Local> replicas;
     for (int r = 0; r < count; ++r) {
-      Model model = net.model();
+      Model model = shared;
       if (r > 0) model.weights = std::make_shared<Weights>(model.weights->variables(), model.weights->layout());
-      auto replica = std::make_unique<Replica<B, Loss, Optimizer>>(
-          policy->device(r), model, KernelMakers<B>::template of<typename Net::Root>(), loss, optimizer);
-      replica->join({std::make_unique<detail::PolicyExchange<Policy, B>>(policy, r, replica->backend()), how,
-                     options.synchronise_norms, count * policy->ranks(),
-                     r == 0                  ? Reporting::all
-                     : how.average_every > 0 ? Reporting::own_gradients
-                                             : Reporting::none});
-      replicas.push_back({model.weights, std::move(replica)});
+      const Reporting reporting = r == 0                  ? Reporting::all
+                                  : how.average_every > 0 ? Reporting::own_gradients
+                                                          : Reporting::none;
+      const auto membership = [&](B& backend) {
+        return Membership{std::make_unique<detail::PolicyExchange<Policy, B>>(policy, r, backend), how,
+                          options.synchronise_norms, count * policy->ranks(), reporting};
+      };
+      replicas.push_back({model.weights, make_member(policy->device(r), model, recipe, makers, membership)});
     }
     auto job = std::make_unique<Job>(std::move(replicas), policy->rank(), policy->ranks(), how.period(),
                                      [policy](const std::string& cause) { policy->abort(cause); });
     // `agree` sends the weights, so their shapes must be known to match by then.
-    job->compare("the model", net.summary() + typeid(Net).name());
-    const auto rule = optimizer.rule(optimizer.learning_rate, 1);
+    job->compare("the model", summarise(shared.graph()) + shared.type);
     job->agree(
-        "the seed, the optimizer or the parallel options",
-        fmt::format("{} {} {} {} {} {} {} {} {} {}", net.model().seed, Optimizer::name,
-                    std::string_view(reinterpret_cast<const char*>(&rule), sizeof rule), optimizer.l2, count,
-                    options.synchronise_norms, how.bfloat16_wire, how.accumulate, how.average_every, how.bucket_bytes));
-    return {net, std::move(job)};
+        "the seed, the loss, the optimizer or the parallel options",
+        fmt::format("{} {} {} {} {} {} {} {}", shared.seed, recipe.description(), count, options.synchronise_norms,
+                    how.bfloat16_wire, how.accumulate, how.average_every, how.bucket_bytes));
+    return job;
   }
 };
 

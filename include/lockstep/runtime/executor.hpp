@@ -4,6 +4,7 @@
 #include <list>
 
 #include "lockstep/runtime/device_weights.hpp"
+#include "lockstep/runtime/input_rules.hpp"
 #include "lockstep/runtime/model.hpp"
 #include "lockstep/runtime/program.hpp"
 
@@ -67,48 +68,103 @@ class Executor final : public Predictions {
     weights.refresh();
     program.bind(arena_.data(), {.values = weights.values(),
                                  .rounded_values = weights.rounded(),
+                                 .version = model.weights->version(),
                                  .gradients = gradients,
                                  .state = this->state(),
                                  .exchange = exchange});
+    int item = 1;  // the first is for the targets
+    const auto stage = [&]<class T>(const T*& data, Index bytes) {
+      if (data) data = static_cast<const T*>(backend.stage(slot, item, data, bytes));
+      ++item;
+    };
     for (int k = 0; k < inputs.count; ++k) {
       ops::InputSource& source = state.inputs[k] = inputs.sources[k];
       const Index size = inputs.batch * inputs.shapes[k].size();
-      source.data = backend.stage(slot, 2 * k + 1, source.data, source.is_bytes ? size : bytes_of<float>(size));
-      if (!source.normalisation) continue;
-      const Index bytes = bytes_of<Affine>(size / source.run * inputs.shapes[k].channels());
-      source.normalisation = static_cast<const Affine*>(backend.stage(slot, 2 * k + 2, source.normalisation, bytes));
+      stage(source.data, source.is_bytes ? size : bytes_of<float>(size));
+      stage(source.normalisation, bytes_of<Affine>(size / source.run * inputs.shapes[k].channels()));
+      stage(source.lengths, bytes_of<Index>(inputs.batch));
     }
+    const float* carried = carried_by(inputs).data();
+    stage(carried, bytes_of<float>(std::ssize(carried_by(inputs))));
+    state.carried = carried_ = const_cast<float*>(carried);
     backend.for_each(1, bodies::Assign<ops::StepState>{this->state(), state});
   }
 
   ops::StepState* state() const { return state_.data<ops::StepState>(); }
 
-  /// The output's extents for one sample of these extents.
-  const Dims& sample_output(const Array<Dims, ops::max_inputs>& shapes) {
-    if (shapes != last_shapes_) last_output_ = build({.shapes = shapes}).output.sample_shape(), last_shapes_ = shapes;
-    return last_output_;
+  /// Brings a `Streamed` batch's new state back from the device, which waits for the run.
+  void fetch_state(const Inputs& inputs) {
+    const std::span<float> state = carried_by(inputs);
+    if (!B::on_host && !state.empty()) backend.copy(state.data(), carried_, bytes_of<float>(std::ssize(state)));
+  }
+
+  /// Throws for whatever is wrong with the inputs. Returns the output's extents.
+  Dims admit(const Inputs& inputs) {
+    if (inputs.shapes != last_shapes_) {
+      const graph::Graph graph = model.graph(inputs.shapes);
+      last_output_ = graph.output.sample_shape(), rules_ = InputRules(graph), last_shapes_ = inputs.shapes;
+    }
+    rules_.admit(inputs, [&](const void* data) { return backend.host_can_read(data); });
+    return last_output_.with_front(inputs.batch);
   }
 
   Dims output_dims(const Inputs& inputs, std::string_view layer) override {
+    admit(inputs);
     return program({inputs.batch, inputs.shapes, Mode::inference, layer}).output_dims();
   }
 
   void predict(const Inputs& inputs, std::string_view layer, float* output) override {
-    Program<B>& run = program({inputs.batch, inputs.shapes, Mode::inference, layer});
-    backend.drain();  // every slot is free after this
-    prepare(run, inputs, {}, 0);
+    Program<B>& run = prepare_inference(inputs, layer);
     backend.replay(run.recordings[0], [&] {
       run.forward();
       convert(backend, run.output(), run.head(), run.output_size());
     });
     backend.mark(0);
     backend.copy(output, run.head(), bytes_of<float>(run.output_size()));
+    fetch_state(inputs);
+  }
+
+  void activations(const Inputs& inputs, const Visitor& visit) override {
+    prepare_inference(inputs, {}).forward([&](const graph::Step& step, const Addresses<B>& at) {
+      if (step.last->inputs.empty()) return;
+      visit(step.last->name, download<float>(at.output, inputs.batch * step.last->output.size()));
+    });
+    backend.mark(0);
+  }
+
+  /// A copy of an array of the device's, after all earlier work.
+  template <class To, class From>
+  std::vector<To> download(const From* from, Index size) {
+    std::vector<From> values(static_cast<std::size_t>(size));
+    backend.copy(values.data(), from, bytes_of<From>(size));
+    if constexpr (std::same_as<To, From>) {
+      return values;
+    } else {
+      std::vector<To> result(values.size());
+      std::ranges::transform(values, result.begin(),
+                             [](From x) { return static_cast<To>(static_cast<typename B::Real>(x)); });
+      return result;
+    }
   }
 
  private:
   static constexpr std::size_t max_programs = 32;
 
-  graph::Graph build(const ProgramKey& key) const { return model.build({model.classes, key.shapes}); }
+  graph::Graph build(const ProgramKey& key) const { return model.graph(key.shapes); }
+
+  Program<B>& prepare_inference(const Inputs& inputs, std::string_view layer) {
+    admit(inputs);
+    Program<B>& run = program({inputs.batch, inputs.shapes, Mode::inference, layer});
+    backend.drain();  // every slot is free after this
+    prepare(run, inputs, {}, 0);
+    return run;
+  }
+
+  static std::span<float> carried_by(const Inputs& inputs) {
+    if (!inputs.state || inputs.state->values.empty()) return {};
+    const Index size = std::ssize(inputs.state->values) / inputs.state->batch;
+    return {inputs.state->values.data() + inputs.first_state * size, static_cast<std::size_t>(inputs.batch * size)};
+  }
 
   Index bytes_with(const Program<B>& program, Index extra) const {
     Index elements = 0;
@@ -131,8 +187,16 @@ class Executor final : public Predictions {
   KernelMakers<B> makers_;
   Array<Dims, ops::max_inputs> last_shapes_{};
   Dims last_output_;
+  InputRules rules_;
+  float* carried_ = nullptr;  // where the last run left its state
   Buffer arena_, state_;
   std::list<Program<B>> programs_;  // the last used first
 };
+
+template <class Device>
+std::unique_ptr<Predictions> make_predictions(const Device& device, const Model& model,
+                                              const KernelMakers<typename Device::Backend>& makers) {
+  return std::make_unique<Executor<typename Device::Backend>>(device, model, makers);
+}
 
 }  // namespace lockstep

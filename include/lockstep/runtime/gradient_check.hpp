@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/runtime/network.hpp"
+#include "lockstep/runtime/random_inputs.hpp"
 #include "lockstep/runtime/reference.hpp"
 
 namespace lockstep {
@@ -19,14 +20,7 @@ Derivatives differentiate(Executor<B>& executor, const Inputs& inputs, const std
                           Mode mode = Mode::differentiation) {
   using Stored = typename B::Activation;
   B& backend = executor.backend;
-  const auto download = [&]<class T>(const T* from, Index size) {
-    std::vector<T> values(static_cast<std::size_t>(size));
-    backend.copy(values.data(), from, bytes_of<T>(size));
-    std::vector<double> result(values.size());
-    std::ranges::transform(values, result.begin(), [](T x) { return static_cast<typename B::Real>(x); });
-    return result;
-  };
-
+  const auto download = [&](const auto* from, Index size) { return executor.template download<double>(from, size); };
   const Index changing = executor.model.weights->layout().changing;
   const Buffer gradients = backend.allocate(upstream ? bytes_of<typename B::Real>(changing) : 0);
   Program<B>& program = executor.program({inputs.batch, inputs.shapes, mode});
@@ -40,7 +34,7 @@ Derivatives differentiate(Executor<B>& executor, const Inputs& inputs, const std
   backend.copy(program.output_gradient(), seed.data(), bytes_of<Stored>(program.output_size()));
   result.inputs.resize(static_cast<std::size_t>(inputs.count));
   program.backward([&](const graph::Step& step, const Addresses<B>& at) {
-    if (const auto* input = step.first->as<ops::Input>()) {
+    if (const auto* input = step.first->as<ops::Input>(); input && !input->ids) {
       result.inputs.data()[input->slot] = download(at.output_gradient, inputs.batch * input->shape.size());
     }
   });
@@ -62,13 +56,11 @@ struct GradientCheck {
   bool passed() const { return probes > 0 && error < 1e-5; }
 };
 
-/// Checks the gradients of all inputs and parameters of a network with static shapes, at random values.
-template <class Net>
-GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
-  using Root = typename Net::Root;
-  static_assert(graph::census_of<Root>.activations != Dynamic, "lockstep: check_gradients needs static extents");
-  const Net net{{.seed = options.seed}};
-  Weights& weights = *net.model().weights;
+namespace detail {
+
+template <class B>
+GradientCheck check_gradients(const Model& model, const KernelMakers<B>& makers, const GradientCheckOptions& options) {
+  Weights& weights = *model.weights;
   const Random random(options.seed);
   const auto normal = [&](Index stream, Index i) { return static_cast<float>(random.fork(stream).normal(i)); };
   for (const graph::Variable& variable : weights.variables()) {  // away from special values such as 0 and 1
@@ -77,15 +69,9 @@ GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
       values[i] += 0.2F * normal(-1, variable.offset + i);
     }
   }
-  Inputs inputs;
-  std::vector<std::vector<float>> samples(static_cast<std::size_t>(graph::census_of<Root>.input_count));
-  for (std::vector<float>& values : samples) {
-    const Dims dims = graph::census_of<Root>.inputs[inputs.count].with_front(options.batch);
-    for (Index i = 0; i < dims.size(); ++i) values.push_back(normal(inputs.count, i));
-    inputs.add(values.data(), dims);
-  }
-
-  Executor<ReferenceBackend> executor(ReferenceDevice{}, net.model(), KernelMakers<ReferenceBackend>::of<Root>());
+  RandomInputs samples(model.graph(), options.batch, random);
+  const Inputs& inputs = samples.inputs;
+  Executor<B> executor(ReferenceDevice{}, model, makers);
   const auto upstream = [&](Index i) { return normal(-2, i); };
   const Derivatives claimed = differentiate(executor, inputs, upstream);
   const auto objective = [&] {
@@ -116,8 +102,9 @@ GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
       if (ops::beats(error, check.error)) check.error = error, check.worst = fmt::format("{}[{}]", name, i);
     }
   };
-  for (std::size_t k = 0; k < samples.size(); ++k) {
-    probe(fmt::format("input {}", k), samples[k].data(), claimed.inputs[k].data(), std::ssize(samples[k]));
+  for (int k = 0; k < inputs.count; ++k) {
+    probe(fmt::format("input {}", k), samples.floats[k].data(), claimed.inputs.data()[k].data(),
+          std::ssize(samples.floats[k]));
   }
   for (const graph::Variable& variable : weights.variables()) {
     if (!variable.changes() || !variable.spec.is_parameter()) continue;
@@ -126,6 +113,17 @@ GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
   }
   if (check.error != 0) check.error /= largest;
   return check;
+}
+
+}  // namespace detail
+
+/// Checks the gradients of all inputs and parameters of a network with static shapes, at random values.
+template <class Net>
+GradientCheck check_gradients(const GradientCheckOptions& options = {}) {
+  using Root = typename Net::Root;
+  static_assert(graph::census_of<Root>.activations != Dynamic, "lockstep: check_gradients needs static extents");
+  return detail::check_gradients(Net{{.seed = options.seed}}.model(), KernelMakers<ReferenceBackend>::of<Root>(),
+                                 options);
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 
 #include "lockstep/core/pixels.hpp"
 #include "lockstep/graph/census.hpp"
+#include "lockstep/runtime/sequences.hpp"
 
 namespace lockstep {
 
@@ -12,6 +13,8 @@ struct Inputs {
   int count = 0;
   Array<Dims, ops::max_inputs> shapes{};  ///< of one sample
   Array<ops::InputSource, ops::max_inputs> sources{};
+  StreamState* state = nullptr;
+  Index first_state = 0;  ///< the sample of `state` that this batch starts at
 
   template <class T>
   void add(const T* data, const Dims& dims, std::span<const Affine> normalisation = {}) {
@@ -28,15 +31,37 @@ struct Inputs {
     sources[count++] = {data, std::same_as<T, std::uint8_t>, given == 0 ? nullptr : normalisation.data(), run};
   }
 
+  /// For the input that was added last.
+  void set_lengths(std::span<const Index> lengths) {
+    const int k = count - 1;
+    if (std::ssize(lengths) != batch) throw Error("input {} has {} samples but {} lengths", k, batch, lengths.size());
+    for (const Index length : lengths) {
+      if (length < 0 || length > shapes[k][0])
+        throw Error("input {} has {} steps, so a length cannot be {}", k, shapes[k][0], length);
+    }
+    sources[k].lengths = lengths.data();
+  }
+
+  void set_state(StreamState& stream) {
+    if (state && state != &stream) throw Error("the inputs of one call must share one state");
+    if (!stream.values.empty() && stream.batch != batch) {
+      throw Error("the state is that of {} samples, but the batch has {}", stream.batch, batch);
+    }
+    stream.batch = batch;
+    state = &stream;
+  }
+
   /// `size` of the samples, from `first` on.
   Inputs slice(Index first, Index size) const {
     Inputs part = *this;
     part.batch = size;
+    part.first_state += first;
     for (int k = 0; k < count; ++k) {
       ops::InputSource& source = part.sources[k];
       const Index skipped = first * shapes[k].size();
       source.data =
           static_cast<const std::byte*>(source.data) + (source.is_bytes ? skipped : skipped * Index{sizeof(float)});
+      if (source.lengths) source.lengths += first;
       if (source.normalisation) source.normalisation += skipped / source.run * shapes[k].channels();
     }
     return part;
@@ -58,6 +83,7 @@ constexpr bool check_batch() {
 template <class Root, int Slot>
 struct BatchOfInput {
   static constexpr Dims dims = graph::census_of<Root>.inputs[Slot].with_front(Dynamic);
+  static constexpr bool ids = graph::census_of<Root>.holds_ids[Slot];
 };
 
 /// The extents that are `Dynamic` in a tensor's type are checked here.
@@ -68,9 +94,17 @@ inline void check_extents(std::string_view what, const Dims& given, const Dims& 
 template <class Expected, Batched T>
 void add_input(Inputs& inputs, const T& tensor) {
   using Element = typename T::value_type;
-  static_assert(std::same_as<Element, float> || std::same_as<Element, std::uint8_t>,
-                "lockstep: an input holds float or std::uint8_t");
-  if constexpr (requires { tensor.normalisation; }) {
+  static_assert(
+      Expected::ids ? std::same_as<Element, int> : std::same_as<Element, float> || std::same_as<Element, std::uint8_t>,
+      "lockstep: an Input holds float or std::uint8_t, and Ids hold int");
+  if constexpr (requires { tensor.batch; }) {
+    add_input<Expected>(inputs, tensor.batch);
+    if constexpr (requires { tensor.lengths; }) {
+      inputs.set_lengths(tensor.lengths);
+    } else {
+      inputs.set_state(tensor.state);
+    }
+  } else if constexpr (requires { tensor.normalisation; }) {
     check_extents("the input", tensor.bytes.dims(), Expected::dims);
     inputs.add(tensor.bytes.data(), tensor.bytes.dims(), tensor.normalisation);
   } else {

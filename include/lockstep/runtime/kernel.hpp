@@ -25,6 +25,10 @@ concept Backend = requires(B backend, Index count, int slot, void* address) {
   backend.wait(slot);
 };
 
+/// The CPU's register, and one lane on a GPU, for bodies in which a thread walks along neighbouring elements.
+template <class B>
+using HostLanes = std::conditional_t<B::on_host, typename B::Lanes, ops::OneLane<typename B::Real>>;
+
 /// Where a step stands in its plan.
 struct Site {
   const graph::Graph& graph;
@@ -51,6 +55,7 @@ struct Addresses {
   std::byte* scratch = nullptr;
   const Real* values = nullptr;
   const Activation* rounded_values = nullptr;  ///< the same variables in the activations' type
+  std::uint64_t version = 0;                   ///< differs whenever the variables do
   Real* gradients = nullptr;
   const ops::StepState* state = nullptr;
   Exchange* exchange = nullptr;
@@ -93,7 +98,7 @@ struct Convert {
 
   constexpr void operator()(Index item) const {
     const Index first = item * Lanes::width;
-    const auto count = static_cast<int>(std::min(Index{Lanes::width}, size - first));
+    const int count = ops::lanes_at<Lanes>(first, size);
     Lanes::store(to + first, Lanes::load(from + first, count), count);
   }
 };

@@ -4,10 +4,18 @@
 #include <typeinfo>
 
 #include "lockstep/graph/lowering.hpp"
+#include "lockstep/ops/built_in.hpp"
 #include "lockstep/runtime/block_kernel.hpp"
 #include "lockstep/runtime/operation_kernel.hpp"
 
 namespace lockstep {
+
+/// Whether a library that the program links has this back end's kernels for all that is built in.
+template <class B>
+inline constexpr bool is_prebuilt = false;
+
+template <class B>
+std::unique_ptr<Kernel<B>> make_built_in_kernel(B& backend, const Site& site);
 
 /// A sink that is filled at compile time.
 template <class B>
@@ -19,16 +27,17 @@ class KernelMakers {
     return makers;
   }
 
+  /// For graphs that are made at run time.
+  static constexpr KernelMakers built_in() {
+    KernelMakers makers;
+    makers.complete_ = true;
+    [&]<class... Ops>(TypeList<Ops...>) { (makers.template include<Ops>(), ...); }(ops::BuiltIn{});
+    return makers;
+  }
+
   template <class Op>
   constexpr void add(const Op& /*op*/, const auto&... /*unused*/) {
-    constexpr bool always_in_a_block =
-        std::same_as<Op, ops::Convolution> || std::same_as<Op, ops::BatchNorm> || std::same_as<Op, ops::Activation>;
-    if constexpr (!(B::fuses && always_in_a_block)) {
-      for (int k = 0; k < count_; ++k) {
-        if (makers_[k].name == type_name<Op>()) return;
-      }
-      makers_[count_++] = {type_name<Op>(), &typeid(Op), make_operation_kernel<B, Op>};
-    }
+    if constexpr (!(is_prebuilt<B> && ops::BuiltIn::has<Op>)) include<Op>();
   }
   constexpr void name(const auto&... /*unused*/) {}
 
@@ -36,9 +45,13 @@ class KernelMakers {
     if constexpr (B::fuses) {
       if (site.step.fused) return make_block_kernel(backend, site);
     }
-    int k = 0;
-    while (*makers_[k].type != site.step.first->operation.type()) ++k;
-    return makers_[k].make(backend, site);
+    for (int k = 0; k < count_; ++k) {
+      if (*makers_[k].type == site.step.first->operation.type()) return makers_[k].make(backend, site);
+    }
+    if constexpr (is_prebuilt<B>) {
+      if (!complete_) return make_built_in_kernel(backend, site);
+    }
+    throw Error("layer {}: this executor was built without {}", site.step.first->name, site.step.first->kind);
   }
 
  private:
@@ -47,6 +60,16 @@ class KernelMakers {
     const std::type_info* type;
     std::unique_ptr<Kernel<B>> (*make)(B&, const Site&);
   };
+
+  template <class Op>
+  constexpr void include() {
+    if constexpr (!(B::fuses && TypeList<ops::Convolution, ops::BatchNorm, ops::Activation>::has<Op>)) {
+      for (int k = 0; k < count_; ++k) {
+        if (makers_[k].name == type_name<Op>()) return;
+      }
+      makers_[count_++] = {type_name<Op>(), &typeid(Op), make_operation_kernel<B, Op>};
+    }
+  }
 
   template <class Root>
   static constexpr KernelMakers collect() {
@@ -64,6 +87,13 @@ class KernelMakers {
 
   Array<Maker, 64> makers_{};
   int count_ = 0;
+  bool complete_ = false;
 };
+
+template <class B>
+std::unique_ptr<Kernel<B>> make_built_in_kernel(B& backend, const Site& site) {
+  static constexpr KernelMakers<B> makers = KernelMakers<B>::built_in();
+  return makers.make(backend, site);
+}
 
 }  // namespace lockstep

@@ -10,10 +10,13 @@
 namespace lockstep {
 
 struct Model {
-  graph::Graph (*build)(const graph::Extents&) = nullptr;
-  Index classes = Dynamic;
+  /// Builds the graph for samples of these extents; with none, for the declared ones.
+  std::function<graph::Graph(std::span<const Dims>)> build{};
   std::uint64_t seed = 0;
   std::shared_ptr<Weights> weights{};
+  const char* type = "";  ///< the compiler's name for the network's type
+
+  graph::Graph graph(std::span<const Dims> inputs = {}) const { return build(inputs); }
 };
 
 class Predictions {
@@ -22,6 +25,9 @@ class Predictions {
   /// The extents of a named layer's output for these inputs; with an empty name, of the network's.
   virtual Dims output_dims(const Inputs& inputs, std::string_view layer) = 0;
   virtual void predict(const Inputs& inputs, std::string_view layer, float* output) = 0;
+  /// Runs inference, and shows the output of each fused block or other layer to `visit(name, values)`.
+  using Visitor = std::function<void(const std::string&, std::span<const float>)>;
+  virtual void activations(const Inputs& inputs, const Visitor& visit) = 0;
 
   template <class Result>
   Result predict_as(const Inputs& inputs, std::string_view layer = {}) {

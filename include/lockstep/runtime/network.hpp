@@ -1,12 +1,12 @@
 // A network: a list of layer types whose shapes are checked as it compiles, and the host's copy of its weights.
 #pragma once
 
-#include <mutex>
-
 #include "lockstep/core/isa.hpp"
 #include "lockstep/layers/containers.hpp"
 #include "lockstep/layers/layers.hpp"
+#include "lockstep/layers/sequences.hpp"
 #include "lockstep/runtime/executor.hpp"
+#include "lockstep/runtime/inference_pool.hpp"
 #include "lockstep/runtime/summary.hpp"
 #include "lockstep/runtime/weight_files.hpp"
 
@@ -19,12 +19,25 @@ struct Device;
 using CpuDevice = cpu::Device;
 
 struct NetworkOptions {
-  Index classes = Dynamic;    ///< for `Dense<Dynamic>`
-  std::uint64_t seed = 0;     ///< of the first weights and of dropout
-  Initializer initializer{};  ///< for the layers that name none
+  Index classes = Dynamic;     ///< for `Dense<Dynamic>`
+  Index vocabulary = Dynamic;  ///< for `Embedding<Dynamic, ...>`
+  std::uint64_t seed = 0;      ///< of the first weights and of dropout
+  Initializer initializer{};   ///< for the layers that name none
 };
 
 namespace detail {
+inline Model make_model(graph::Graph (*build)(const graph::Extents&), const NetworkOptions& options, const char* type) {
+  for (const auto& [count, what] : {std::pair{options.classes, "classes"}, {options.vocabulary, "words"}}) {
+    if (count < 1 && count != Dynamic) throw Error("a network cannot have {} {}", count, what);
+  }
+  Model model{[=](std::span<const Dims> inputs) {
+                return build({options.classes, inputs, options.vocabulary});
+              },
+              options.seed, nullptr, type};
+  model.weights = std::make_shared<Weights>(model.graph(), options.seed, options.initializer);
+  return model;
+}
+
 template <Index Count>
 constexpr Index known_count() {
   static_assert(Count != Dynamic, "lockstep: this count depends on a Dynamic extent");
@@ -65,13 +78,11 @@ class Network : graph::Verdict<Sequential<Layers...>> {
   }
 
   Network() : Network(NetworkOptions{}) {}
-  explicit Network(const NetworkOptions& options) : model_{graph::build<Root>, options.classes, options.seed} {
-    if (options.classes < 1 && options.classes != Dynamic)
-      throw Error("a network cannot have {} classes", options.classes);
-    model_.weights = std::make_shared<Weights>(graph(), options.seed, options.initializer);
-  }
+  explicit Network(const NetworkOptions& options)
+      : model_(detail::make_model(graph::build<Root>, options, typeid(Network).name())) {}
 
-  /// Inference on the CPU, with a batch for each `Input`. Calls from several threads take turns.
+  /// Inference on the CPU, with a batch for each `Input`. Many threads may call it at once, while none
+  /// changes the weights.
   template <class Device = CpuDevice>
   OutputBatch operator()(const detail::Batched auto&... batches) const {
     return predict<OutputBatch, Device>(inputs(batches...), {});
@@ -109,7 +120,7 @@ class Network : graph::Verdict<Sequential<Layers...>> {
   }
 
   /// Each layer's output shape and parameters, and each variable's.
-  std::string summary() const { return summarise(graph()); }
+  std::string summary() const { return summarise(model_.graph()); }
 
   // For trainers.
   const Model& model() const { return model_; }
@@ -118,25 +129,15 @@ class Network : graph::Verdict<Sequential<Layers...>> {
   }
 
  private:
-  struct Inference {
-    std::mutex mutex;
-    std::unique_ptr<Predictions> executor;
-  };
-
-  graph::Graph graph() const { return model_.build({model_.classes}); }
-
   template <class Result, class Device>
   Result predict(const Inputs& inputs, std::string_view layer) const {
-    using B = typename Device::Backend;
-    const std::scoped_lock lock(inference_->mutex);
-    if (!inference_->executor) {
-      inference_->executor = std::make_unique<Executor<B>>(Device{}, model_, KernelMakers<B>::template of<Root>());
-    }
-    return inference_->executor->template predict_as<Result>(inputs, layer);
+    return inference_->predict<Result>(*model_.weights, inputs, layer, [&] {
+      return make_predictions(Device{}, model_, KernelMakers<typename Device::Backend>::template of<Root>());
+    });
   }
 
   Model model_;
-  std::unique_ptr<Inference> inference_ = std::make_unique<Inference>();
+  std::unique_ptr<detail::InferencePool> inference_ = std::make_unique<detail::InferencePool>();
 };
 
 }  // namespace lockstep

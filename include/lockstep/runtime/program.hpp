@@ -32,7 +32,7 @@ struct Accumulate {
 
   constexpr void operator()(Index item) const {
     const Index first = item * Lanes::width;
-    const auto count = static_cast<int>(std::min(Index{Lanes::width}, size - first));
+    const int count = ops::lanes_at<Lanes>(first, size);
     Lanes::store(total + first, Lanes::load(total + first, count) + Lanes::load(part + first, count), count);
   }
 };
@@ -80,7 +80,15 @@ class Program {
   float* head() const { return as<float>(plan_.arena.address(arena_, plan_.head)); }
 
   void forward() {
-    for (std::size_t s = 0; s < steps_.size(); ++s) kernels_[s]->forward(addresses(s, &Placement::forward_scratch));
+    forward([](const graph::Step& /*step*/, const Addresses<B>& /*at*/) {});
+  }
+
+  void forward(auto done) {
+    for (std::size_t s = 0; s < steps_.size(); ++s) {
+      const Addresses<B> here = addresses(s, &Placement::forward_scratch);
+      kernels_[s]->forward(here);
+      done(steps_[s], here);
+    }
   }
 
   /// Calls `done(step, addresses)` once each step's work has been issued.

@@ -4,29 +4,10 @@
 #include <filesystem>
 
 #include "lockstep/core/prebuilt.hpp"
+#include "lockstep/runtime/stored_layout.hpp"
 #include "lockstep/runtime/weights.hpp"
 
 namespace lockstep {
-
-/// A variable's shape in a file: a filter [K][T][R][S][C] is stored as [K][C][T][R][S].
-inline Dims stored_shape(const graph::Variable& variable) {
-  Dims shape = variable.spec.shape;
-  if (variable.spec.stored_channels_first)
-    std::rotate(&shape[1], &shape[shape.rank() - 1], &shape[shape.rank() - 1] + 1);
-  return shape;
-}
-
-/// Calls `visit(index in the flat buffer, index in the file's tensor)` for each element.
-void for_each_stored_element(const graph::Variable& variable, auto visit) {
-  const Dims& shape = variable.spec.shape;
-  const Index filters = variable.spec.stored_channels_first ? shape[0] : 1, channels = shape.channels();
-  const Index taps = variable.spec.stored_channels_first ? shape.positions() / filters : 1;
-  for (Index start = 0, size = shape.size(); start < size; start += taps * channels) {
-    for (Index tap = 0; tap < taps; ++tap) {
-      for (Index c = 0; c < channels; ++c) visit(variable.offset + start + tap * channels + c, start + c * taps + tap);
-    }
-  }
-}
 
 /// One tensor of a file, and the flat buffer that holds its values.
 template <class Float>

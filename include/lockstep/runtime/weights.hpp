@@ -55,8 +55,10 @@ class Weights {
 
   /// The current values of the whole flat buffer.
   const float* read() {
-    if (holder_) holder_->fetch(values_.data<float>());
-    holder_ = nullptr;
+    if (holder_) {
+      holder_->fetch(values_.data<float>());
+      holder_ = nullptr;
+    }
     return values_.data<float>();
   }
 

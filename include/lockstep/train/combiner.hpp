@@ -4,7 +4,7 @@
 #include "lockstep/core/bfloat16.hpp"
 #include "lockstep/runtime/exchange.hpp"
 #include "lockstep/runtime/kernel.hpp"
-#include "lockstep/train/step_bodies.hpp"
+#include "lockstep/train/step_memory.hpp"
 
 namespace lockstep {
 
@@ -72,7 +72,7 @@ class Combiner {
         exchange_(exchange),
         how_(how),
         layout_(layout),
-        totals_(parts.take(how.accumulate > 1 ? bytes_of<Real>(layout.changing) : 0)),
+        totals_(parts.take(how.accumulate > 1 ? bytes_of<Real>(layout.changing + bodies::first_metric) : 0)),
         wire_(parts.take(how.bfloat16_wire ? bytes_of<std::uint16_t>(layout.weights) : 0)) {}
 
   /// `memory` holds the parts. A step `closes` a period if it is the last of it.
@@ -89,8 +89,8 @@ class Combiner {
 
   void finish() {
     send_weights(0);
-    gather(layout_.weights, layout_.changing);
-    const Index first = sends() ? layout_.weights : layout_.changing;
+    gather(layout_.weights, layout_.changing + bodies::first_metric);
+    const Index first = sends() ? layout_.weights : layout_.changing + bodies::first_metric;
     exchange_.sum({gradients_ + first, layout_.changing + bodies::metrics_size - first});
     if (sends() && how_.bfloat16_wire) backend_.for_each(layout_.weights, bodies::Widen<Real>{wire(), gradients_});
   }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "lockstep/runtime/model.hpp"
-#include "lockstep/train/step_bodies.hpp"
+#include "lockstep/train/step_memory.hpp"
+#include "lockstep/train/step_result.hpp"
 
 namespace lockstep {
 
@@ -41,6 +42,15 @@ class Learner {
   virtual Index memory_bytes(Index batch, const Array<Dims, ops::max_inputs>& shapes) = 0;
   virtual OptimizerState optimizer_state() = 0;
   virtual void restore(const OptimizerState& state) = 0;
+  /// Puts the moving average, if there is one, in place of the network's parameters, or the trained ones back. A step
+  /// puts them back. Weights that were set in between stay, and the average starts again from them.
+  virtual void hold_average(bool held) = 0;
+  /// Of the last step's loss, after clipping by norm, laid out as the flat buffer's trained part.
+  virtual std::vector<float> gradients() = 0;
+  /// The settings of the loss and the optimizers.
+  virtual std::string description() const = 0;
+  /// The first optimizer's, before the schedule.
+  virtual double learning_rate() const = 0;
 
   // A job of several replicas overrides these. Every process calls them in the same order.
   virtual Index steps_left_in_period() const { return 0; }

@@ -40,7 +40,6 @@ class Member : public Learner {
 
   StepResult step(const StepRequest& request) final {
     check(request);
-    reserve();
     StepResult result = issue({request});
     settle();
     return result;

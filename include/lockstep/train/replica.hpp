@@ -4,52 +4,38 @@
 #include "lockstep/runtime/executor.hpp"
 #include "lockstep/train/member.hpp"
 #include "lockstep/train/steps_in_flight.hpp"
+#include "lockstep/train/update.hpp"
 
 namespace lockstep {
 
-template <class B, class Loss, class Optimizer>
+template <class B>
 class Replica final : public Member {
   using Real = typename B::Real;
   using Stored = typename B::Activation;
-  using Target = typename Loss::Target;
-  using Decision = bodies::Decision<Optimizer>;
 
  public:
-  Replica(const auto& device, const Model& model, KernelMakers<B> makers, const Loss& loss, const Optimizer& optimizer)
-      : executor_(device, model, std::move(makers)),
+  Replica(const auto& device, const Model& model, const Recipe& recipe, const Makers<B>& makers)
+      : executor_(device, model, makers.kernels),
         layout_(model.weights->layout()),
-        loss_(loss),
-        optimizer_(optimizer) {
-    if (layout_.trained == 0) throw Error("the network has no parameter to train");
-    if constexpr (requires { optimizer.check(); }) optimizer.check();
-    gradients_ = parts_.take(bytes_of<Real>(gradient_size()));
-    slots_ = parts_.take(bytes_of<Real>(slots_size()));
-    decision_ = parts_.take(sizeof(Decision));
-    sums_ = parts_.take(backend_.reduce_bytes(std::numeric_limits<int>::max(), 1));
-  }
+        description_(recipe.description()),
+        scorer_(makers.scorer(backend_, recipe.loss)),
+        update_(backend_, recipe.update, makers, *model.weights, parts_),
+        gradients_(parts_.take(bytes_of<Real>(layout_.changing + bodies::metrics_size))),
+        slots_(parts_.take(bytes_of<Real>(slots_size()))),
+        decision_(parts_.take(sizeof(bodies::Decision))),
+        sums_(parts_.take(backend_.reduce_bytes(std::numeric_limits<int>::max(), 1))) {}
   ~Replica() override { backend_.drain(); }
 
-  B& backend() { return backend_; }
-
   /// Before the first step.
-  void join(Membership membership) {
-    job_ = std::move(membership);
+  void join(const std::function<Membership(B&)>& membership) {
+    job_ = membership(backend_);
     in_flight_.reporting = job_.reporting;
-    combiner_.emplace(backend_, *job_.exchange, job_.combining, layout_, parts_);
+    combiner_ = std::make_unique<Combiner<B>>(backend_, *job_.exchange, job_.combining, layout_, parts_);
   }
 
   void check(const StepRequest& request) override {
-    if (!(rate(request) >= 0 && rate(request) <= std::numeric_limits<float>::max())) {
-      throw Error("step {}: the learning rate cannot be {}", request.step + 1, rate(request));
-    }
-    const Dims output = executor_.sample_output(request.inputs.shapes).with_front(request.inputs.batch);
-    Dims rows;
-    for (int axis = 0; axis + 1 < output.rank(); ++axis) rows.push_back(output[axis]);
-    detail::check_extents("the targets", request.target_dims, rows);
-    if (backend_.host_can_read(request.targets)) {
-      loss_.check({static_cast<const Target*>(request.targets), static_cast<std::size_t>(rows.size())},
-                  output.channels());
-    }
+    update_.check(request.rate_factor, request.step);
+    scorer_->check(request.targets, request.target_dims, executor_.admit(request.inputs));
   }
 
   void reserve() override { in_flight_.reserve(); }
@@ -60,27 +46,32 @@ class Replica final : public Member {
     Program<B>& program = executor_.program(key(batch, request.inputs.shapes, whole), parts_.bytes(), memory_.bytes());
     const int slot = in_flight_.reserve();
     allocate();
+    hold_average(false);
     const double share = turn.stands_in ? 0 : static_cast<double>(batch) / static_cast<double>(whole);
     const ops::StepState state{
-        .targets = backend_.stage(slot, 0, request.targets, bytes_of<Target>(request.target_dims.size())),
+        .targets = backend_.stage(slot, 0, request.targets, target_bytes() * request.target_dims.size()),
         .random = Random(request.seed).fork(request.step),
         .first_sample = request.share.first,
         .whole_batch = whole,
         .period_samples = turn.period_samples,
         .metric_share = share,
         .share = updates_alone() ? std::ceil(share) : share,
-        .learning_rate = rate(request),
+        .rate_factor = request.rate_factor,
         .report = in_flight_.report(slot)};
     executor_.prepare(program, request.inputs, state, slot, part<Real>(gradients_), job_.exchange.get());
 
     backend_.replay(program.recordings[turn.closes], [&] {
       program.forward();
-      score(program);
+      scorer_->score(program.output_dims(),
+                     {program.output(), program.output_gradient(), part<Real>(gradients_) + layout_.changing,
+                      executor_.state(), counters()},
+                     part<std::byte>(sums_));
       backward(program, turn.closes);
-      update(turn.closes || updates_alone());
+      update_.run(addresses(), memory_.data(), part<std::byte>(sums_), turn.closes || updates_alone());
       if (turn.closes && updates_alone()) average();
     });
     executor_.weights.changed();
+    executor_.fetch_state(request.inputs);
     return in_flight_.launch(request.step);
   }
 
@@ -89,13 +80,14 @@ class Replica final : public Member {
   }
 
   void sum(const Message& message) override {
-    const Buffer copy = backend_.allocate(message.bytes());
-    backend_.copy(copy.data(), message.data, message.bytes());
-    job_.exchange->sum({copy.data(), message.count, message.type});
-    backend_.copy(message.data, copy.data(), message.bytes());
+    if (message_.bytes() < message.bytes()) message_ = backend_.allocate(message.bytes());
+    backend_.copy(message_.data(), message.data, message.bytes());
+    job_.exchange->sum({message_.data(), message.count, message.type});
+    backend_.copy(message.data, message_.data(), message.bytes());
+    if (message_.bytes() > kept_message_bytes) message_ = {};
   }
 
-  Index target_bytes() const override { return sizeof(Target); }
+  Index target_bytes() const override { return scorer_->target_bytes(); }
   bool on_host() const override { return B::on_host; }
   void finish() override { in_flight_.finish(); }
   Predictions& predictions() override { return executor_; }
@@ -106,16 +98,14 @@ class Replica final : public Member {
 
   OptimizerState optimizer_state() override {
     allocate();
-    OptimizerState state{std::string(Optimizer::name), {}, Optimizer::slots};
+    OptimizerState state{update_.name(), {}, update_.slots(), download(slots_, slots_size())};
     backend_.copy(&state.counters, counters(), sizeof state.counters);
-    std::vector<Real> slots(static_cast<std::size_t>(slots_size()));
-    backend_.copy(slots.data(), part<Real>(slots_), bytes_of<Real>(slots_size()));
-    state.slots.assign(slots.begin(), slots.end());
     return state;
   }
 
   void restore(const OptimizerState& state) override {
     backend_.drain();
+    held_version_ = 0;
     memory_ = {};  // with it go any gradients that were being accumulated
     allocate();
     UpdateCounters restored = state.counters;
@@ -126,14 +116,49 @@ class Replica final : public Member {
     backend_.copy(part<Real>(slots_), slots.data(), bytes_of<Real>(slots_size()));
   }
 
+  void hold_average(bool held) override {
+    if (!update_.averages() || !memory_.data() || held == (held_version_ != 0)) return;
+    const bool was_set = !held && held_version_ != executor_.model.weights->version();
+    executor_.weights.refresh();
+    update_.swap_average(addresses(), was_set);
+    round_weights();
+    executor_.weights.changed();
+    held_version_ = held ? executor_.model.weights->version() : 0;
+  }
+
+  std::vector<float> gradients() override {
+    allocate();
+    std::vector<float> values = download(gradients_, layout_.trained);
+    bodies::Decision decision{};
+    backend_.copy(&decision, part<bodies::Decision>(decision_), sizeof decision);
+    for (float& value : values) value *= decision.gain;
+    return values;
+  }
+
+  std::string description() const override { return description_; }
+  double learning_rate() const override { return update_.learning_rate(); }
+
  private:
-  Index gradient_size() const { return layout_.changing + bodies::metrics_size; }
-  Index slots_size() const { return Optimizer::slots * layout_.trained; }
+  static constexpr Index kept_message_bytes = 1 << 16;
+
+  Index slots_size() const { return update_.slots() * layout_.trained; }
+  std::vector<float> download(Index offset, Index size) {
+    return executor_.template download<float>(part<Real>(offset), size);
+  }
   template <class T>
   T* part(Index offset) const {
     return as<T>(memory_.data(), offset);
   }
-  UpdateCounters* counters() const { return &part<Decision>(decision_)->counters; }
+  UpdateCounters* counters() const { return &part<bodies::Decision>(decision_)->counters; }
+  typename Update<B>::At addresses() const {
+    return {layout_,
+            executor_.weights.values(),
+            executor_.weights.rounded(),
+            part<Real>(gradients_),
+            part<Real>(slots_),
+            executor_.state(),
+            part<bodies::Decision>(decision_)};
+  }
 
   void allocate() {
     if (memory_.data()) return;
@@ -141,7 +166,6 @@ class Replica final : public Member {
     backend_.for_each(1, bodies::Assign<UpdateCounters>{counters(), {.loss_scale = B::loss_scale}});
   }
 
-  double rate(const StepRequest& request) const { return optimizer_.learning_rate * request.rate_factor; }
   bool updates_alone() const { return job_.combining.average_every > 0; }
 
   /// A whole batch of one sample has nothing to synchronise.
@@ -161,55 +185,45 @@ class Replica final : public Member {
   }
 
   void average() {
-    if (!combiner_) return;
-    Real* values = executor_.weights.values();
-    combiner_->average(values, layout_.changing, job_.replicas);
+    combiner_->average(executor_.weights.values(), layout_.changing, job_.replicas);
     combiner_->average(part<Real>(slots_), slots_size(), job_.replicas);
-    if constexpr (!std::same_as<Stored, Real>) convert(backend_, values, executor_.weights.rounded(), layout_.trained);
+    round_weights();
   }
 
-  void score(const Program<B>& program) {
-    const Dims output = program.output_dims();
-    const auto rows = static_cast<int>(output.positions());
-    const bodies::ScoreRows<Loss, Stored, Real> body{{},
-                                                     loss_,
-                                                     rows,
-                                                     static_cast<int>(output.channels()),
-                                                     program.output(),
-                                                     program.output_gradient(),
-                                                     part<Real>(gradients_) + layout_.changing,
-                                                     executor_.state(),
-                                                     counters()};
-    backend_.reduce(rows, 1, body, part<std::byte>(sums_));
-  }
-
-  void update(bool updates) {
-    using Lanes = typename B::Lanes;
-    // A core does best on a long run of memory, and a GPU's threads on neighbouring registers.
-    constexpr int item = B::on_host ? graph::FlatLayout::alignment : Lanes::width;
-    Real *values = executor_.weights.values(), *gradients = part<Real>(gradients_);
-    const bodies::Decide<Optimizer, Lanes, Real, item> decide{
-        {},     optimizer_, layout_,           B::loss_scale != 1,       updates,
-        values, gradients,  executor_.state(), part<Decision>(decision_)};
-    backend_.reduce(static_cast<int>(gradient_size() / item), 1, decide, part<std::byte>(sums_));
-    if (!updates) return;
-    backend_.for_each(layout_.changing / Lanes::width,
-                      bodies::Update<Optimizer, Lanes, Stored, Real>{layout_, static_cast<float>(optimizer_.l2), values,
-                                                                     executor_.weights.rounded(), gradients,
-                                                                     part<Real>(slots_), part<Decision>(decision_)});
+  void round_weights() {
+    if constexpr (!std::same_as<Stored, Real>) {
+      convert(backend_, executor_.weights.values(), executor_.weights.rounded(), layout_.trained);
+    }
   }
 
   Membership job_;  // first, so that the exchange outlives the work that uses it
   Executor<B> executor_;
   B& backend_ = executor_.backend;
   graph::FlatLayout layout_;
-  Loss loss_;
-  Optimizer optimizer_;
+  std::string description_;
   Partition parts_;
+  std::unique_ptr<Scorer<B>> scorer_;
+  Update<B> update_;
   Index gradients_, slots_, decision_, sums_;  // offsets in `memory_`
-  Buffer memory_;
-  std::optional<Combiner<B>> combiner_;
+  Buffer memory_, message_;
+  std::uint64_t held_version_ = 0;  // of the weights when the average took their place; else 0
+  std::unique_ptr<Combiner<B>> combiner_;
   StepsInFlight<B> in_flight_{backend_};
 };
+
+/// With a `membership`, the replica is one of a job's.
+template <class Device>
+std::unique_ptr<Member> make_member(const Device& device, const Model& model, const Recipe& recipe,
+                                    Makers<typename Device::Backend> makers,
+                                    const std::function<Membership(typename Device::Backend&)>& membership = {}) {
+  using B = typename Device::Backend;
+  if constexpr (is_prebuilt<B>) {
+    if (!makers.scorer) makers.use_losses(BuiltInLosses{});
+    if (!makers.updater) makers.use_optimizers(BuiltInOptimizers{});
+  }
+  auto replica = std::make_unique<Replica<B>>(device, model, recipe, makers);
+  if (membership) replica->join(membership);
+  return replica;
+}
 
 }  // namespace lockstep

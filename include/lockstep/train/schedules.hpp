@@ -40,4 +40,15 @@ struct CosineDecay {
   }
 };
 
+/// Rises in a line to 1 over `steps` steps. `then` takes over, counting from 0.
+struct WarmUp {
+  Index steps = 100;
+  Schedule then = ConstantRate{};
+
+  double operator()(Index step) const {
+    if (steps < 0 || !then) throw Error("WarmUp needs 0 or more steps and a schedule to follow it");
+    return step < steps ? static_cast<double>(step + 1) / static_cast<double>(steps) : then(step - steps);
+  }
+};
+
 }  // namespace lockstep

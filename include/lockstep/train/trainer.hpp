@@ -4,22 +4,15 @@
 #include <tuple>
 
 #include "lockstep/runtime/network.hpp"
-#include "lockstep/train/losses.hpp"
-#include "lockstep/train/optimizers.hpp"
 #include "lockstep/train/replica.hpp"
 #include "lockstep/train/session.hpp"
 
 namespace lockstep {
 
 namespace detail {
-/// The batch and every axis of the output but the last.
-template <class Net>
+template <class Net, class Loss>
 struct TargetsOf {
-  static constexpr Dims dims = [] {
-    Dims rows{Dynamic};
-    for (int axis = 0; axis + 1 < Net::Output::dims.rank(); ++axis) rows.push_back(Net::Output::dims[axis]);
-    return rows;
-  }();
+  static constexpr Dims dims = target_dims<Loss>(Net::Output::dims.with_front(Dynamic));
 };
 }  // namespace detail
 
@@ -31,9 +24,8 @@ class Trainer {
  public:
   template <class Optimizer, class Device = CpuDevice>
   Trainer(Net& net, const Loss& loss, const Optimizer& optimizer, const Device& device = {})
-      : Trainer(net, std::make_unique<Replica<typename Device::Backend, Loss, Optimizer>>(
-                         device, net.model(), KernelMakers<typename Device::Backend>::template of<Root>(), loss,
-                         optimizer)) {}
+      : Trainer(net, make_member(device, net.model(), Recipe::of(loss, optimizer),
+                                 Makers<typename Device::Backend>::template of<Root, Loss, Optimizer>())) {}
 
   Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {}
 
@@ -43,7 +35,7 @@ class Trainer {
   StepResult step(const Batch& batch, const Targets& targets) {
     static_assert(std::same_as<typename Targets::value_type, typename Loss::Target>,
                   "lockstep: the targets' element type must be the loss's Target");
-    detail::check_batch<typename Targets::StaticShape, ShapeOf<detail::TargetsOf<Net>>>();
+    detail::check_batch<typename Targets::StaticShape, ShapeOf<detail::TargetsOf<Net, Loss>>>();
     if constexpr (detail::Batched<Batch>) {
       return session_.step(Net::inputs(batch), targets.data(), targets.dims(), session_.schedule);
     } else {

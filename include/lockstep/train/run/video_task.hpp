@@ -18,7 +18,7 @@ class VideoTask final : public Task {
 
   TaskDescription prepare(const TaskSetup& setup) override {
     if (windows_ < 1) throw Error("a run needs at least 1 test window, not {}", windows_);
-    const Index classes = setup.model.build({setup.model.classes, {&clip_, 1}}).output.shape.channels();
+    const Index classes = setup.model.graph({&clip_, 1}).output.shape.channels();
     if (classes < videos_.class_count()) {
       throw Error("the data set has {} classes, but the network has only {}", videos_.class_count(), classes);
     }

@@ -1,0 +1,150 @@
+// Normalises each group of a row's channels over all its positions, then scales and shifts each channel.
+#pragma once
+
+#include "lockstep/ops/channel_sums.hpp"
+
+namespace lockstep::ops {
+
+/// The variables that `GroupNorm` and `LayerNorm` have in common.
+struct RowNorm {
+  static constexpr bool wide_on_host = true;
+  enum Variable { scale, shift };
+
+  double epsilon = 1e-5;
+
+  constexpr Dims declare(Declaration& declaration) const {
+    const Dims channels{declaration.inputs[0].channels()};
+    declaration.add({"weight", channels, Role::bias, Initializer::constant(1)});
+    declaration.add({"bias", channels, Role::bias, Initializer::constant(0)});
+    return declaration.inputs[0];
+  }
+};
+
+struct GroupNorm : RowNorm {
+  static constexpr std::string_view name = "GroupNorm";
+
+  int groups = 1;
+
+  constexpr Dims declare(Declaration& declaration) const {
+    const Index channels = declaration.inputs[0].channels();
+    declaration.require(groups > 0 && (channels == Dynamic || channels % groups == 0),
+                        problem::groups_must_divide_channels);
+    return RowNorm::declare(declaration);
+  }
+
+  // Saved for each row and channel. Through the statistics, the input's gradient gains (x - mean) * slope + offset.
+  enum Table { mean, inverse_deviation, slope, offset, tables };
+  constexpr Index saved_size(const auto& c) const { return sums(c).size() + c.rows * tables * channels(c); }
+
+  struct SumInputs {};
+  struct Measure {};
+  struct Normalise {};
+  struct SumGradients {};
+  struct Feedback {};
+  struct Propagate {};
+
+  void forward(const auto& c, auto run) const {
+    run(SumInputs{}, sums(c).sweep());
+    run(Measure{}, {.groups = c.rows * groups});
+    run(Normalise{}, each_position(c));
+  }
+  void backward(const auto& c, auto run) const {
+    run(SumGradients{}, sums(c).sweep());
+    if (!c.results.input_gradients[0]) return;
+    run(Feedback{}, {.groups = c.rows * groups});
+    run(Propagate{}, each_position(c));
+  }
+
+  /// The sums are of deviations from the row's first position, so that a large mean does not cancel the variance.
+  constexpr void step(const auto& c, SumInputs /*stage*/, Index run, int /*step*/, int lane) const {
+    const auto pivot = c.inputs[0][run / sums(c).runs * c.output_shape.size() + lane];
+    sums(c).take(run, lane, [&](auto& totals, Index /*position*/, Index i) {
+      const auto deviation = c.inputs[0][i] - pivot;
+      totals.first += deviation;
+      totals.second += deviation * deviation;
+    });
+  }
+
+  template <class Context, class Real = typename Context::Real>
+  constexpr void step(const Context& c, Measure /*stage*/, Index item, int /*step*/, int /*lane*/) const {
+    const Index row = item / groups, size = channels(c) / groups, first = item % groups * size;
+    const Index positions = c.output_shape.positions();
+    const auto pivot = [&](Index k) {
+      return double{static_cast<Real>(c.inputs[0].data[row * positions * channels(c) + k])};
+    };
+    double total = 0, squares = 0;  // about the first channel's pivot
+    for (Index k = first; k < first + size; ++k) {
+      const double gap = pivot(k) - pivot(first), own = average(c, 0, row, k);
+      total += own + gap;
+      squares += average(c, 1, row, k) + gap * (2 * own + gap);
+    }
+    const double centre = total / static_cast<double>(size),
+                 variance = squares / static_cast<double>(size) - centre * centre;
+    for (Index k = first; k < first + size; ++k) {
+      table(c, row, mean)[k] = static_cast<Real>(pivot(first) + centre);
+      table(c, row, inverse_deviation)[k] = static_cast<Real>(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
+    }
+  }
+
+  constexpr void step(const auto& c, Normalise /*stage*/, Index position, int /*step*/, int lane) const {
+    const Index row = position / c.output_shape.positions(), i = position * c.output_shape.channels() + lane;
+    const auto gain = c.load(table(c, row, inverse_deviation), lane) * c.load(c.variables[scale], lane);
+    c.store(c.results.output, i,
+            (c.inputs[0][i] - c.load(table(c, row, mean), lane)) * gain + c.load(c.variables[shift], lane));
+  }
+
+  /// With g the output's gradient and n the normalised input, the sums are of g n and g.
+  constexpr void step(const auto& c, SumGradients /*stage*/, Index run, int /*step*/, int lane) const {
+    const Index row = run / sums(c).runs;
+    const auto centre = c.load(table(c, row, mean), lane), inverse = c.load(table(c, row, inverse_deviation), lane);
+    sums(c).take(run, lane, [&](auto& totals, Index /*position*/, Index i) {
+      totals.first += c.output_gradient[i] * (c.inputs[0][i] - centre) * inverse;
+      totals.second += c.output_gradient[i];
+    });
+  }
+
+  template <class Context, class Real = typename Context::Real>
+  constexpr void step(const Context& c, Feedback /*stage*/, Index item, int /*step*/, int /*lane*/) const {
+    const Index row = item / groups, size = channels(c) / groups, first = item % groups * size;
+    const double inverse = table(c, row, inverse_deviation)[first], part = -inverse / static_cast<double>(size);
+    double products = 0, gradients = 0;
+    for (Index k = first; k < first + size; ++k) {
+      products += c.variables[scale][k] * average(c, scale, row, k);
+      gradients += c.variables[scale][k] * average(c, shift, row, k);
+    }
+    for (Index k = first; k < first + size; ++k) {
+      table(c, row, slope)[k] = static_cast<Real>(part * products * inverse);
+      table(c, row, offset)[k] = static_cast<Real>(part * gradients);
+    }
+  }
+
+  constexpr void step(const auto& c, Propagate /*stage*/, Index position, int /*step*/, int lane) const {
+    const Index row = position / c.output_shape.positions(), i = position * c.output_shape.channels() + lane;
+    const auto own = [&](int which) { return c.load(table(c, row, which), lane); };
+    c.store(c.results.input_gradients[0], i,
+            c.output_gradient[i] * own(inverse_deviation) * c.load(c.variables[scale], lane) +
+                (c.inputs[0][i] - own(mean)) * own(slope) + own(offset));
+  }
+
+  constexpr double variable_gradient(const auto& c, int variable, Index channel) const {
+    return sums(c).total(variable, channel, 0, c.rows);
+  }
+
+ private:
+  template <class Context>
+  static constexpr Index channels(const Context& c) {
+    return c.output_shape.channels() * Context::Lanes::width;
+  }
+  template <class Context>
+  static constexpr ChannelSums<Context> sums(const Context& c) {
+    return {c, c.rows, c.output_shape.positions()};
+  }
+  static constexpr double average(const auto& c, int which, Index row, Index channel) {
+    return sums(c).total(which, channel, row, row + 1) / static_cast<double>(c.output_shape.positions());
+  }
+  static constexpr auto* table(const auto& c, Index row, int which) {
+    return c.saved + sums(c).size() + (row * tables + which) * channels(c);
+  }
+};
+
+}  // namespace lockstep::ops

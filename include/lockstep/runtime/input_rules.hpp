@@ -1,0 +1,63 @@
+// What a graph asks of its inputs beyond their shapes: ids in range, and lengths that its LSTMs can follow.
+#pragma once
+
+#include "lockstep/ops/built_in.hpp"
+#include "lockstep/runtime/inputs.hpp"
+
+namespace lockstep {
+
+class InputRules {
+ public:
+  InputRules() = default;
+
+  explicit InputRules(const graph::Graph& graph) : carried_(graph.carried) {
+    Array<Index, ops::max_inputs> steps{};
+    for (const graph::Node& node : graph.nodes) {
+      if (const auto* input = node.as<ops::Input>()) steps[input->slot] = input->shape[0];
+      if (const auto* embedding = node.as<ops::Embedding>()) {
+        Index& limit = id_limits_[node.origin];
+        limit = limit == 0 ? embedding->entries : std::min(limit, embedding->entries);
+      }
+      if (node.as<ops::LstmRecurrence>() && node.output.folded.rank() == 0 &&
+          node.inputs[0].shape[0] != steps[node.origin]) {
+        resampled_[node.origin] = node.name;
+      }
+    }
+  }
+
+  /// 0 unless the input holds ids.
+  Index id_limit(int input) const { return id_limits_[input]; }
+
+  /// Throws for what is wrong, and gives a new state its size. `readable(address)` says whether the host can look.
+  void admit(const Inputs& inputs, auto readable) const {
+    for (int k = 0; k < inputs.count; ++k) {
+      const ops::InputSource& source = inputs.sources[k];
+      if (source.lengths && !resampled_[k].empty()) {
+        throw Error("layer {} cannot follow the lengths of input {}: an earlier layer changes the number of steps",
+                    resampled_[k], k);
+      }
+      if (id_limits_[k] > 0 && readable(source.data)) {
+        check_ids(k, static_cast<const int*>(source.data), inputs.batch * inputs.shapes[k].size());
+      }
+    }
+    if (!inputs.state) return;
+    std::vector<float>& values = inputs.state->values;
+    if (values.empty()) values.resize(static_cast<std::size_t>(inputs.state->batch * carried_));
+    if (std::ssize(values) != inputs.state->batch * carried_) throw Error("the state belongs to another network");
+  }
+
+ private:
+  void check_ids(int k, const int* ids, Index count) const {
+    for (Index i = 0; i < count; ++i) {
+      if (ids[i] >= 0 && ids[i] < id_limits_[k]) continue;
+      throw Error("id {} at index {} of input {} is out of range: the embedding has entries 0 to {}", ids[i], i, k,
+                  id_limits_[k] - 1);
+    }
+  }
+
+  Array<Index, ops::max_inputs> id_limits_{};
+  Array<std::string, ops::max_inputs> resampled_{};  // an LSTM whose steps are not the input's
+  Index carried_ = 0;
+};
+
+}  // namespace lockstep

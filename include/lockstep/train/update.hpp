@@ -1,0 +1,127 @@
+// Carries out an `UpdatePlan` on a back end: decides, clips, runs each optimizer on its layers, and averages.
+#pragma once
+
+#include "lockstep/runtime/weights.hpp"
+#include "lockstep/train/recipe.hpp"
+#include "lockstep/train/update_bodies.hpp"
+
+namespace lockstep {
+
+namespace detail {
+
+inline bool is_among(const graph::Variable& variable, const LayerNames& layers) {
+  return layers.empty() ||
+         std::ranges::any_of(layers, [&](const std::string& name) { return variable.is_below(name); });
+}
+
+/// They cover the parameters in order, and the last takes in the statistics too.
+inline std::vector<UpdateSpan> update_spans(const UpdatePlan& plan, const Weights& weights) {
+  const auto check = [&](const LayerNames& layers) {
+    for (const std::string& name : layers) {
+      if (std::ranges::any_of(weights.variables(), [&](const graph::Variable& v) { return v.is_below(name); }))
+        continue;
+      throw Error("the optimizer names the layer '{}', but no variable lies below it: see summary()", name);
+    }
+  };
+  for (const UpdatePlan::Group& group : plan.groups) check(group.layers);
+  for (const UpdatePlan::Clip& clip : plan.clips) check(clip.layers);
+
+  std::vector<UpdateSpan> spans;
+  for (const ops::Role role : {ops::Role::weight, ops::Role::bias}) {
+    for (const graph::Variable& variable : weights.variables()) {
+      if (!variable.changes() || variable.spec.role != role) continue;
+      UpdateSpan own{variable.offset, weights.layout().changing};
+      for (std::size_t g = 0; g < plan.groups.size(); ++g) {
+        if (is_among(variable, plan.groups[g].layers)) own.group = g;
+      }
+      for (const UpdatePlan::Clip& clip : plan.clips) {
+        if (is_among(variable, clip.layers)) own.limit = static_cast<float>(clip.limit);
+      }
+      if (!spans.empty() && spans.back().group == own.group && spans.back().limit == own.limit) continue;
+      if (!spans.empty()) spans.back().end = own.begin;
+      spans.push_back(own);
+    }
+  }
+  if (spans.empty()) throw Error("the network has no parameter to train");
+  return spans;
+}
+
+}  // namespace detail
+
+template <class B>
+class Update {
+  using Real = typename B::Real;
+  using Lanes = typename B::Lanes;
+
+ public:
+  using At = typename Updater<B>::At;
+
+  /// Takes from `parts` the device memory that it needs beside the slots.
+  Update(B& backend, UpdatePlan plan, const Makers<B>& makers, const Weights& weights, Partition& parts)
+      : backend_(backend), plan_(std::move(plan)), spans_(detail::update_spans(plan_, weights)) {
+    for (const UpdatePlan::Group& group : plan_.groups) {
+      updaters_.push_back(makers.updater(backend, group.optimizer));
+      offsets_.push_back(parts.take(updaters_.back()->bytes()));
+      slots_ = std::max(slots_, group.slots);
+    }
+  }
+
+  bool averages() const { return plan_.average_decay > 0; }
+  /// Of state for each parameter. The moving average is the last.
+  int slots() const { return slots_ + (averages() ? 1 : 0); }
+  double learning_rate() const { return plan_.groups[0].learning_rate; }
+
+  /// Names the meaning of the slots, for checkpoints.
+  std::string name() const {
+    std::string text(plan_.groups[0].name);
+    for (std::size_t s = 0, group = 0; s < spans_.size(); group = spans_[s++].group) {
+      const std::string_view own = plan_.groups[spans_[s].group].name;
+      if (own != plan_.groups[group].name) text += fmt::format(", {} from {}", own, spans_[s].begin);
+    }
+    return averages() ? text + " with a moving average" : text;
+  }
+
+  void check(double rate_factor, Index step) const {
+    for (const UpdatePlan::Group& group : plan_.groups) {
+      const double rate = group.learning_rate * rate_factor;
+      if (rate >= 0 && rate <= std::numeric_limits<float>::max()) continue;
+      throw Error("step {}: the learning rate cannot be {}", step + 1, rate);
+    }
+  }
+
+  /// If it does not `update`, it only judges the loss.
+  void run(const At& at, std::byte* memory, std::byte* scratch, bool updates) {
+    // A core does best on a long run of memory, and a GPU's threads on neighbouring registers.
+    constexpr int item = B::on_host ? graph::FlatLayout::alignment : Lanes::width;
+    const bodies::DecisionRules rules{static_cast<float>(plan_.max_norm), B::loss_scale != 1, updates};
+    for (const UpdateSpan& span : spans_) {
+      const bool last = &span == &spans_.back();
+      const auto items = static_cast<int>((span.end - span.begin + (last ? bodies::metrics_size : 0)) / item);
+      const bodies::Decide<Lanes, typename B::Activation, Real, item> body{
+          {}, at, rules, span.begin, static_cast<float>(plan_.groups[span.group].l2), last};
+      backend_.reduce(items, 1, body, scratch);
+    }
+    if (!updates) return;
+    for (std::size_t g = 0; g < updaters_.size(); ++g) updaters_[g]->prepare(at, memory + offsets_[g]);
+    for (const UpdateSpan& span : spans_) updaters_[span.group]->update(at, memory + offsets_[span.group], span);
+    if (!averages()) return;
+    backend_.for_each(at.layout.trained / Lanes::width,
+                      bodies::Follow<Lanes, Real>{at.values, average(at), at.decision, plan_.average_decay});
+  }
+
+  void swap_average(const At& at, bool restarts) {
+    backend_.for_each(at.layout.trained, bodies::SwapAverage<Real>{at.values, average(at), at.decision, restarts});
+  }
+
+ private:
+  Real* average(const At& at) const { return at.slots + slots_ * at.layout.trained; }
+
+  B& backend_;
+  UpdatePlan plan_;
+  std::vector<UpdateSpan> spans_;
+  std::vector<std::unique_ptr<Updater<B>>> updaters_;
+  std::vector<Index> offsets_;
+  int slots_ = 0;
+};
+
+}  // namespace lockstep
