@@ -6,7 +6,7 @@
 #include <stb/stb_image_write.h>
 
 #include "data/image_files.hpp"
-#include "lockstep/image.hpp"
+#include "lockstep/data/image_readers.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "data/image_files.hpp"
-#include "lockstep/image.hpp"
+#include "lockstep/data/image_readers.hpp"
 
 #define STB_IMAGE_STATIC
 #define STB_IMAGE_IMPLEMENTATION

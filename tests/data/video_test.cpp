@@ -264,3 +264,20 @@ TEST_CASE_FIXTURE(ScratchDirectory, "the generated motion videos are a data set"
   CHECK(videos.summary() == "4 classes: 100 training, 0 validation and 40 test videos");
   for (const Index i : {0, 1}) CHECK(videos.train.video(i)->info().timeline.seconds() == doctest::Approx(1.6));
 }
+
+TEST_CASE_FIXTURE(ScratchDirectory, "a written video reads back with its size, colours and times") {
+  for (const PictureSize size : {PictureSize{64, 48}, PictureSize{75, 51}}) {
+    VideoWriter writer("made.mp4", size);
+    for (Index frame = 0; frame < 15; ++frame) writer.add(card(frame, size).view(), frame == 3 ? 0.5 : 0.04);
+    check_refused([&] { writer.add(card(0, {8, 8}).view(), 1); }, {"made.mp4", "must all be"});
+    writer.finish();
+    const auto video = open_video("made.mp4");
+    CHECK(video->info().size == size);
+    REQUIRE(video->info().timeline.frames() == 15);
+    CHECK(video->info().timeline.start(14) == doctest::Approx(1.02));
+    for (Index frame = 0; const Picture& picture : read_pictures(*video, numbers_below(15), size)) {
+      CHECK(corner_error(picture.view(), card_colours(frame++)) <= 6);
+    }
+  }
+  check_refused([] { VideoWriter("no/folder.mp4", {8, 8}); }, {"no/folder.mp4", "No such file"});
+}

@@ -9,7 +9,7 @@
 
 namespace lockstep::detail {
 
-using Rgb = std::array<std::uint8_t, 3>;
+using lockstep::Rgb;
 
 /// What lies outside the picture is left out.
 inline void draw_box(Picture& picture, Index left, Index top, Index width, Index height, Rgb colour) {

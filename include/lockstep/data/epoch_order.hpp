@@ -12,9 +12,6 @@
 
 namespace lockstep {
 
-/// The label of padding and of pixels without a class. The losses leave it out.
-inline constexpr int unlabelled = -100;
-
 struct LoaderOptions {
   Index frames = 16;  ///< of a clip
   Index height = 112;

@@ -1,6 +1,7 @@
 // 8-bit RGB pictures in memory.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -15,6 +16,11 @@ namespace lockstep {
 namespace detail {
 constexpr std::size_t to_size(Index index) { return static_cast<std::size_t>(index); }
 }  // namespace detail
+
+/// The label of padding and of pixels without a class. The losses leave it out.
+inline constexpr int unlabelled = -100;
+
+using Rgb = std::array<std::uint8_t, 3>;
 
 struct PictureSize {
   int width = 0;

@@ -11,14 +11,9 @@
 #include <vector>
 
 #include "lockstep/data/epoch_order.hpp"
+#include "lockstep/data/on_all_cores.hpp"
 
 namespace lockstep {
-
-namespace detail {
-inline int default_loader_threads() {
-  return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
-}
-}  // namespace detail
 
 /// `loader.start(epoch); while (const auto* batch = loader.next()) ...`
 ///

@@ -10,6 +10,12 @@
 
 namespace lockstep {
 
+namespace detail {
+void require_option(bool holds, const char* rule, auto value) {
+  if (!holds) throw Error("data options: {}, not {}", rule, value);
+}
+}  // namespace detail
+
 /// Where a training clip is cut from its frames. Evaluation always takes the centre.
 enum class Crop { random, centre };
 
@@ -17,8 +23,13 @@ enum class Crop { random, centre };
 struct Normalisation {
   std::array<float, 3> mean{0.45F, 0.45F, 0.45F};
   std::array<float, 3> deviation{0.225F, 0.225F, 0.225F};
-  /// Use each frame's own mean and deviation, taken over its three channels together.
+  /// Use each frame's or image's own mean and deviation, taken over its three channels together.
   bool per_frame = false;
+
+  void check() const {
+    for (const float value : mean) detail::require_option(std::abs(value) <= 1, "a mean must be from -1 to 1", value);
+    for (const float value : deviation) detail::require_option(value > 0, "a deviation must be above 0", value);
+  }
 };
 
 /// The cache of resized frames, which is made along with its `Videos`. With no memory and no folder it is off.
@@ -49,20 +60,16 @@ struct VideoOptions {
 
   /// Throws if a value makes no sense.
   void check() const {
-    const auto require = [](bool holds, const char* rule, auto value) {
-      if (!holds) throw Error("video options: {}, not {}", rule, value);
-    };
-    require(stride > 0 || (fps > 0 && std::isfinite(fps)), "fps must be above 0", fps);
-    require(folder_fps > 0, "folder_fps must be above 0", folder_fps);
-    require(short_side >= 0, "short_side must be 0 or more", short_side);
-    require(stride >= 0, "stride must be 0 or more", stride);
-    require(split >= 1, "split must be 1 or more", split);
-    require(limit >= 0, "limit must be 0 or more", limit);
+    detail::require_option(stride > 0 || (fps > 0 && std::isfinite(fps)), "fps must be above 0", fps);
+    detail::require_option(folder_fps > 0, "folder_fps must be above 0", folder_fps);
+    detail::require_option(short_side >= 0, "short_side must be 0 or more", short_side);
+    detail::require_option(stride >= 0, "stride must be 0 or more", stride);
+    detail::require_option(split >= 1, "split must be 1 or more", split);
+    detail::require_option(limit >= 0, "limit must be 0 or more", limit);
     for (const double fraction : {test_fraction, validation_fraction}) {
-      require(fraction >= 0 && fraction < 1, "a fraction must be at least 0 and below 1", fraction);
+      detail::require_option(fraction >= 0 && fraction < 1, "a fraction must be at least 0 and below 1", fraction);
     }
-    for (const float value : normalisation.mean) require(std::abs(value) <= 1, "a mean must be from -1 to 1", value);
-    for (const float value : normalisation.deviation) require(value > 0, "a deviation must be above 0", value);
+    normalisation.check();
   }
 };
 

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "lockstep/data/digest.hpp"
-#include "lockstep/data/images/read_image.hpp"
-#include "lockstep/data/layouts/names.hpp"
-#include "lockstep/data/video_options.hpp"
-#include "lockstep/data/video_source.hpp"
+#include "lockstep/data/image_readers.hpp"
+#include "lockstep/data/images/decode_image.hpp"
+#include "lockstep/data/layouts/open_data_set.hpp"
 
 namespace lockstep {
 
@@ -53,9 +52,8 @@ inline std::vector<std::string> frame_names(const std::filesystem::path& folder)
 
 }  // namespace detail
 
-/// Frames are ordered by their numbers, shown at `options.folder_fps`, and take the size of the first.
-inline std::shared_ptr<const VideoSource> open_frame_folder(const std::filesystem::path& folder,
-                                                            const VideoOptions& options = {}) {
+LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frame_folder(const std::filesystem::path& folder,
+                                                                       const VideoOptions& options) {
   return detail::naming(folder, [&] {
     auto names = detail::frame_names(folder);
     VideoInfo info{folder.string(), {}, Timeline(std::ssize(names), options.folder_fps)};
@@ -72,6 +70,15 @@ inline std::shared_ptr<const VideoSource> open_frame_folder(const std::filesyste
     }
     info.version = std::filesystem::canonical(folder).string() + version.hex();
     return std::make_shared<detail::FrameFolder>(std::move(info), std::filesystem::absolute(folder), std::move(names));
+  });
+}
+
+LOCKSTEP_COMPILED Videos open_frame_folders(const std::filesystem::path& path, const VideoOptions& options) {
+  return detail::open_data_set(path, options, [](const std::filesystem::path& video, const VideoOptions& how) {
+    if (std::filesystem::is_regular_file(video)) {
+      throw Error("{}: not a folder of frames: video files need open_videos of lockstep/video.hpp", video.string());
+    }
+    return open_frame_folder(video, how);
   });
 }
 

@@ -3,21 +3,14 @@
 
 #include <array>
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
-#include "lockstep/data/images/read_image.hpp"
+#include "lockstep/data/file.hpp"
+#include "lockstep/data/image_readers.hpp"
+#include "lockstep/data/images/decode_image.hpp"
 
 namespace lockstep {
-
-struct Mask {
-  PictureSize size;
-  std::vector<std::uint16_t> classes;  ///< [height][width]
-};
-
-/// The class that each RGB colour stands for.
-using ColourTable = std::map<std::array<std::uint8_t, 3>, std::uint16_t>;
 
 namespace detail {
 
@@ -59,8 +52,7 @@ inline std::vector<std::uint16_t> colour_classes(std::string_view bytes, const I
 
 }  // namespace detail
 
-/// A palette index or a grey level of any depth is the class number. An RGB file needs `colours`.
-inline Mask read_mask(const std::filesystem::path& path, const ColourTable& colours = {}) {
+LOCKSTEP_COMPILED Mask read_mask(const std::filesystem::path& path, const ColourTable& colours) {
   return detail::naming(path, [&]() -> Mask {
     using enum detail::ImageHeader::Kind;
     std::string bytes = detail::LocalFile(path).contents();

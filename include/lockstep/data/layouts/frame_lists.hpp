@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "lockstep/data/layouts/class_names.hpp"
 #include "lockstep/data/layouts/listing.hpp"
 #include "lockstep/data/layouts/text_file.hpp"
 
@@ -15,15 +15,7 @@ namespace lockstep::detail {
 inline std::vector<std::string> read_label_names(const Path& root) {
   const auto path = find_entry(root, {"label.txt", "labels.txt"});
   if (!path) throw Error("label.txt is missing: it names the classes, one a line, from class 0");
-  const TextFile file(*path);
-  file.refuse_empty();
-  std::vector<std::string> names;
-  std::set<std::string> seen;
-  for (const TextLine& line : file.lines()) {
-    names.push_back(trimmed(line.text));
-    if (!seen.insert(names.back()).second) throw file.error(line, "the class \"{}\" is named twice", names.back());
-  }
-  return names;
+  return read_class_names(*path);
 }
 
 inline Listing list_frame_lists(const Path& root, const std::map<Subset, Path>& lists) {

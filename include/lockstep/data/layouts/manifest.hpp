@@ -6,47 +6,15 @@
 #include <optional>
 #include <string>
 
-#include "lockstep/data/layouts/csv.hpp"
 #include "lockstep/data/layouts/listing.hpp"
+#include "lockstep/data/layouts/table.hpp"
 
 namespace lockstep::detail {
 
-struct ManifestHeader {
-  std::size_t line = 0;  // among the file's lines
-  CellSplitter split = nullptr;
-  std::size_t columns = 0, path = 0, label = 0;
-  std::optional<std::size_t> subset;
-};
+inline const Words label_columns{"label", "class", "classname", "category"};
 
-/// The column with the earliest of these names. Case, spaces, hyphens and underscores do not count.
-inline std::optional<std::size_t> find_column(const TextFile& file, const TextLine& line, Cells cells, Words names) {
-  for (std::string& cell : cells) {
-    std::erase_if(cell, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
-    cell = lower_case(cell);
-  }
-  for (const std::string_view name : names) {
-    const auto count = std::count(cells.begin(), cells.end(), name);
-    if (count > 1) throw file.error(line, "{} columns are named {}: keep one", count, name);
-    if (count == 1) return to_size(std::find(cells.begin(), cells.end(), name) - cells.begin());
-  }
-  return std::nullopt;
-}
-
-/// The first line that names a path and a label column, which also tells the separator. A title may stand above it.
-inline std::optional<ManifestHeader> find_manifest_header(const TextFile& file) {
-  constexpr std::size_t title_lines = 20;
-  for (std::size_t i = 0; i < std::min(file.lines().size(), title_lines + 1); ++i) {
-    const TextLine& line = file.lines()[i];
-    for (const CellSplitter split : cell_splitters) {
-      const Cells cells = split(line.text);
-      const auto column = [&](Words names) { return find_column(file, line, cells, names); };
-      const auto path = column({"path", "filepath", "videopath", "clippath", "file", "filename", "video", "videoname"});
-      const auto label = column({"label", "class", "classname", "category"});
-      if (path && label)
-        return ManifestHeader{i, split, cells.size(), *path, *label, column({"split", "subset", "set"})};
-    }
-  }
-  return std::nullopt;
+inline std::optional<Table> find_manifest_header(const TextFile& file) {
+  return Table::find(file, {path_columns, label_columns});
 }
 
 /// Nothing for what spreadsheets and data frames write in place of a missing value.
@@ -60,29 +28,19 @@ inline std::optional<std::string> label_in(std::string cell) {
 /// Rows go to `subset` unless a column says otherwise. Paths are relative to the manifest.
 inline void add_manifest(const Path& path, Subset subset, ListingByName& listing) {
   const TextFile file(path);
-  const auto header = find_manifest_header(file);
-  if (!header) throw Error("{}: no header names the columns: start with a line such as path,label", path.string());
-  std::size_t next = header->line;
-  const Cells names = read_row(file, next, header->split);
-  while (next < file.lines().size()) {
-    const TextLine& line = file.lines()[next];
-    Cells cells = read_row(file, next, header->split);
-    if (cells == names) continue;  // from joining two manifests
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (cells.empty()) continue;
-    if (cells.size() > header->columns) {
-      throw file.error(line, "{} cells under {} columns: quote a cell that holds the separator", cells.size(),
-                       header->columns);
-    }
-    cells.resize(header->columns);
-    if (cells[header->path].empty()) throw file.error(line, "the path is missing");
-    const auto label = label_in(cells[header->label]);
-    if (!label) throw file.error(line, "the label of \"{}\" is missing", cells[header->path]);
-    const auto named = header->subset ? subset_named(cells[*header->subset]) : subset;
-    if (!named)
-      throw file.error(line, "the set must be train, val or test, not \"{}\"", cells[header->subset.value_or(0)]);
-    listing.add(listed_path(path.parent_path(), cells[header->path]), *label, *named);
-  }
+  const auto table = find_manifest_header(file);
+  if (!table) throw Error("{}: no header names the columns: start with a line such as path,label", path.string());
+  const auto video = table->column(path_columns), name = table->column(label_columns);
+  const auto set = table->column(subset_columns);
+  table->for_each_row([&](const TextLine& line, const Cells& cells) {
+    const auto cell = [&](const std::optional<std::size_t>& column) { return column ? cells[*column] : ""; };
+    if (cell(video).empty()) throw file.error(line, "the path is missing");
+    const auto label = label_in(cell(name));
+    if (!label) throw file.error(line, "the label of \"{}\" is missing", cell(video));
+    const auto named = set ? subset_named(cell(set)) : subset;
+    if (!named) throw file.error(line, "the set must be train, val or test, not \"{}\"", cell(set));
+    listing.add(listed_path(path.parent_path(), cell(video)), *label, *named);
+  });
 }
 
 inline Listing list_manifests(const std::map<Subset, Path>& manifests) {

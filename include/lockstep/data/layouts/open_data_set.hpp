@@ -4,19 +4,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "lockstep/data/layouts/class_folders.hpp"
+#include "lockstep/data/layouts/frame_labels.hpp"
 #include "lockstep/data/layouts/frame_lists.hpp"
 #include "lockstep/data/layouts/manifest.hpp"
 #include "lockstep/data/layouts/split.hpp"
 #include "lockstep/data/layouts/ucf101.hpp"
-#include "lockstep/data/loader.hpp"
+#include "lockstep/data/on_all_cores.hpp"
 #include "lockstep/data/videos.hpp"
 
 namespace lockstep::detail {
@@ -36,8 +35,7 @@ inline Listing list_videos(const Path& path, int split) {
   return list_class_folders(path);
 }
 
-inline Listing choose_videos(const Path& path, const VideoOptions& options) {
-  Listing listing = list_videos(path, options.split);
+inline void choose_videos(Listing& listing, const VideoOptions& options) {
   if (!listing.has(Subset::train)) throw Error("there are no training videos");
   if (!listing.has(Subset::validation)) {
     if (!listing.has(Subset::test)) hold_out(listing, Subset::test, options.test_fraction, options.split_seed);
@@ -45,19 +43,21 @@ inline Listing choose_videos(const Path& path, const VideoOptions& options) {
   }
   check_disjoint(listing);
   if (options.limit > 0) keep_at_most(listing, options.limit);
-  return listing;
 }
 
 struct OpenedVideo {
   std::shared_ptr<const VideoSource> video;
   std::string fault;  // if there is no video
+  std::vector<int> frame_labels{};
 };
 
-inline OpenedVideo try_to_open(const ListedVideo& listed, const VideoOptions& options, VideoOpener open) {
+inline OpenedVideo try_to_open(const ListedVideo& listed, const std::vector<std::string>& class_names,
+                               const VideoOptions& options, VideoOpener open) {
   try {
     const auto video = open(listed.path, options);
     const Index frames = video->info().timeline.frames();
-    if (listed.frames.value_or(frames) == frames) return {video, {}};
+    if (listed.frames.value_or(frames) == frames)
+      return {video, {}, read_frame_labels(listed.path, frames, class_names)};
     throw Error("{}: it has {} frames, but its list says {}", listed.path.string(), frames, listed.frames.value_or(0));
   } catch (const Error& error) {
     const std::string name = listed.path.string();
@@ -73,33 +73,24 @@ inline OpenedVideo try_to_open(const ListedVideo& listed, const VideoOptions& op
 
 inline std::vector<OpenedVideo> open_all(const Listing& listing, const VideoOptions& options, VideoOpener open) {
   std::vector<OpenedVideo> opened(listing.videos.size());
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(to_size(default_loader_threads()));
-  for (auto& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < opened.size(); i = next++)
-        opened[i] = try_to_open(listing.videos[i], options, open);
-    });
-  }
-  for (auto& worker : workers) worker.get();
+  on_all_cores(opened.size(),
+               [&](std::size_t i) { opened[i] = try_to_open(listing.videos[i], listing.class_names, options, open); });
   return opened;
 }
 
-inline Videos open_data_set(const Path& path, VideoOptions options, VideoOpener open) {
+/// Parts, thins and opens the videos that the folder or manifest at `path` lists.
+inline Videos open_listing(const Path& path, Listing listing, VideoOptions options, VideoOpener open) {
   options.check();
-  const Listing listing = naming(path, [&] {
-    Listing chosen = choose_videos(path, options);
+  naming(path, [&] {
+    choose_videos(listing, options);
     const Path root = std::filesystem::is_directory(path) ? path : std::filesystem::absolute(path).parent_path();
     options.folder_fps = read_folder_fps(root).value_or(options.folder_fps);
-    return chosen;
   });
   Videos videos{.class_names = listing.class_names, .options = options};
   const auto opened = open_all(listing, options, open);
   for (std::size_t i = 0; i < opened.size(); ++i) {
-    const Subset subset = listing.videos[i].subset;
-    VideoSet& set = subset == Subset::train ? videos.train : subset == Subset::test ? videos.test : videos.validation;
     if (opened[i].video) {
-      set.add(opened[i].video, listing.videos[i].label);
+      set_of(videos, listing.videos[i].subset).add(opened[i].video, listing.videos[i].label, opened[i].frame_labels);
     } else {
       videos.skipped.push_back(opened[i].fault);
     }
@@ -110,6 +101,11 @@ inline Videos open_data_set(const Path& path, VideoOptions options, VideoOpener 
   throw Error(
       "{} of the {} videos of {} cannot be read:\n{}{}", videos.skipped.size(), opened.size(), path.string(), faults,
       videos.train.empty() ? "That leaves none to train on." : "Mend them, or choose to skip unreadable videos.");
+}
+
+inline Videos open_data_set(const Path& path, const VideoOptions& options, VideoOpener open) {
+  options.check();
+  return open_listing(path, naming(path, [&] { return list_videos(path, options.split); }), options, open);
 }
 
 }  // namespace lockstep::detail

@@ -1,0 +1,135 @@
+// Opens a data set of images and masks, and settles what the masks' values mean.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lockstep/data/image_readers.hpp"
+#include "lockstep/data/images/image_header.hpp"
+#include "lockstep/data/layouts/class_names.hpp"
+#include "lockstep/data/layouts/mask_lists.hpp"
+#include "lockstep/data/on_all_cores.hpp"
+
+namespace lockstep {
+
+namespace detail {
+
+struct MaskSurvey {
+  std::map<int, Index> pixels;  // by value
+  std::string fault;
+};
+
+inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourTable& colours) try {
+  const PictureSize size = naming(image, [&] { return image_header(LocalFile(image).contents()).shown(); });
+  const Mask mask = read_mask(path, colours);
+  if (mask.size != size) {
+    throw Error("{}: it is {}x{}, but its image is {}x{}", path.string(), mask.size.width, mask.size.height, size.width,
+                size.height);
+  }
+  std::vector<Index> counts(to_size(std::ranges::max(mask.classes)) + 1);
+  for (const std::size_t value : mask.classes) ++counts[value];
+  MaskSurvey survey;
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    if (counts[value] > 0) survey.pixels[static_cast<int>(value)] = counts[value];
+  }
+  return survey;
+} catch (const Error& error) {
+  return {{}, error.what()};
+}
+
+/// Which class each value of a mask stands for.
+struct MaskValues {
+  static constexpr int white = 255;
+
+  /// `named` is 0 if no file gives the number of classes.
+  MaskValues(std::set<int> values, int named, std::optional<int> ignored_value, ColourTable table)
+      : ignored(ignored_value), colours(std::move(table)) {
+    if (ignored) values.erase(*ignored);
+    black_and_white = (named == 0 || named == 2) && values == std::set{0, white};
+    values.erase(white);
+    classes = named > 0 ? named : black_and_white ? 2 : values.empty() ? 0 : *values.rbegin() + 1;
+  }
+
+  int label(int value) const {
+    if (value == ignored) return unlabelled;
+    if (value != white || classes > white) return value;
+    return black_and_white ? 1 : unlabelled;
+  }
+
+  std::optional<int> ignored;
+  ColourTable colours;
+  bool black_and_white;
+  int classes;
+};
+
+inline LabelledPicture read_masked_image(const Path& image, const Path& mask, const MaskValues& values) {
+  const Mask stored = read_mask(mask, values.colours);
+  std::vector<int> labels(stored.classes.size());
+  std::ranges::transform(stored.classes, labels.begin(), [&](int value) { return values.label(value); });
+  return {read_image(image), std::move(labels)};
+}
+
+inline void read_classes(const Path& root, Images& images) {
+  if (const auto path = find_entry(root, {"classes.txt"})) images.class_names = read_class_names(*path);
+  if (const auto path = find_entry(root, {"palette.txt"})) images.palette = read_palette(*path);
+  if (images.class_names.empty()) images.class_names = numbered_classes(std::ssize(images.palette));
+  if (!images.palette.empty() && images.palette.size() != images.class_names.size()) {
+    throw Error("classes.txt has {} classes, but palette.txt has {}", images.class_count(), images.palette.size());
+  }
+}
+
+inline void add_masked_images(const MaskListing& listed, std::optional<int> ignored, Images& images) {
+  ColourTable colours;
+  for (std::uint16_t number = 0; const Rgb& colour : images.palette) colours[colour] = number++;
+  const std::vector<ListedVideo>& items = listed.images.videos;
+  std::vector<MaskSurvey> surveys(items.size());
+  on_all_cores(items.size(), [&](std::size_t i) {
+    surveys[i] = survey_mask(items[i].path, listed.masks.at(items[i].path), colours);
+  });
+  std::set<int> found;
+  std::string faults;
+  for (const MaskSurvey& survey : surveys) {
+    for (const auto& [value, count] : survey.pixels) found.insert(value);
+    if (!survey.fault.empty()) faults += "\n  " + survey.fault;
+  }
+  if (!faults.empty()) throw Error("some images or masks cannot be read:{}", faults);
+
+  const auto values = std::make_shared<const MaskValues>(found, images.class_count(), ignored, colours);
+  if (values->classes < 2) throw Error("there are fewer than 2 classes: name them all in classes.txt");
+  if (images.class_names.empty()) images.class_names = numbered_classes(values->classes);
+  images.class_sizes.resize(images.class_names.size());
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Path image = absolute(items[i].path), mask = listed.masks.at(items[i].path);
+    Digest checksum;
+    for (const auto& [value, count] : surveys[i].pixels) {
+      const int label = values->label(value);
+      if (label >= values->classes) {
+        throw Error("{}: it holds class {}, but only 0 to {} are named", mask.string(), value, values->classes - 1);
+      }
+      if (label != unlabelled && items[i].subset == Subset::train) images.class_sizes[to_size(label)] += count;
+      checksum.add(label).add(count);
+    }
+    const auto read = [image, mask = absolute(mask), values] { return read_masked_image(image, mask, *values); };
+    set_of(images, items[i].subset).push_back({items[i].path.string(), read, checksum.bits()});
+  }
+}
+
+}  // namespace detail
+
+LOCKSTEP_COMPILED Images open_masked_images(const std::filesystem::path& path, const ImageOptions& options,
+                                            std::optional<int> ignored) {
+  options.check();
+  return detail::naming(path, [&] {
+    const detail::MaskListing listed = detail::list_masked_images(path, options.limit);
+    Images images{.options = options, .has_masks = true};
+    detail::read_classes(path, images);
+    detail::add_masked_images(listed, ignored, images);
+    return images;
+  });
+}
+
+}  // namespace lockstep

@@ -1,0 +1,115 @@
+// What tasks have in common when one of lockstep's loaders feeds pixels to a network that scores classes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lockstep/data/epoch_order.hpp"
+#include "lockstep/train/task.hpp"
+
+namespace lockstep::detail {
+
+/// The class with the highest score. If a score is not finite, the error names `sample`.
+inline int best_class(std::span<const float> scores, std::string_view sample) {
+  if (!std::ranges::all_of(scores, [](float score) { return std::isfinite(score); })) {
+    throw Error("{}: the network's output is not finite", sample);
+  }
+  return static_cast<int>(std::ranges::max_element(scores) - scores.begin());
+}
+
+/// `Data` is `Videos` or `Images`, and `DataLoader` is its loader.
+template <class Data, class DataLoader>
+class LoadedTask : public Task {
+ public:
+  void start(Index epoch, Index step) override {
+    if (!loader_) loader_.emplace(data_, data_.train, loading_);
+    loader_->start(epoch, step);
+  }
+
+ protected:
+  using Batch = typename DataLoader::Batch;
+
+  /// A `sample` is [height][width][3] or [frames][height][width][3].
+  LoadedTask(const Data& data, const Dims& sample) : data_(data), sample_(sample) {}
+
+  /// Names the network's outputs, and returns the steps of an epoch.
+  Index set_up(const TaskSetup& setup) {
+    output_ = setup.model.build({setup.model.classes, {&sample_, 1}}).output.shape;
+    if (output_.channels() < data_.class_count()) {
+      throw Error("the data set has {} classes, but the network has only {}", data_.class_count(), output_.channels());
+    }
+    names_ = data_.class_names;
+    while (std::ssize(names_) < output_.channels()) names_.push_back(fmt::format("unused output {}", names_.size()));
+    loading_ = LoaderOptions{.frames = sample_.rank() == 4 ? sample_[0] : 1,
+                             .height = size().height,
+                             .width = size().width,
+                             .batch = setup.batch,
+                             .seed = setup.seed,
+                             .rank = setup.rank,
+                             .ranks = setup.ranks};
+    loader_.reset();
+    return ceil_div(static_cast<Index>(data_.train.size()), setup.batch);
+  }
+
+  PictureSize size() const { return PictureSize::checked(sample_[sample_.rank() - 2], sample_[sample_.rank() - 3]); }
+
+  Inputs inputs(const Batch& batch) const {
+    Inputs result;
+    result.add(batch.pixels.data(), sample_.with_front(batch.size), batch.normalisation);
+    return result;
+  }
+
+  /// The next batch, with one of `labels` for each row of the output.
+  TaskBatch next_with(std::vector<int> Batch::*labels) {
+    batch_ = loader_->next();
+    Dims rows{batch_->size};
+    for (int axis = 0; axis + 1 < output_.rank(); ++axis) rows.push_back(output_[axis]);
+    return {inputs(*batch_), (batch_->*labels).data(), rows, {batch_->first, batch_->total}};
+  }
+
+  std::vector<float> predict(Predictions& predictions, const Inputs& batch) const {
+    std::vector<float> scores(to_size(batch.batch * output_.size()));
+    predictions.predict(batch, {}, scores.data());
+    return scores;
+  }
+
+  /// Counts this process's share of a set, with `windows` clips from each video. `name(batch, place)` is for errors.
+  ConfusionMatrix count_rows(const auto& set, Index windows, Learner& learner, std::vector<int> Batch::*labels,
+                             auto name) const {
+    LoaderOptions options = loading_;
+    options.training = false;
+    options.windows = windows;
+    DataLoader loader(data_, set, options);
+    ConfusionMatrix counts(names_);
+    loader.start(0);
+    while (const Batch* batch = loader.next()) {
+      if (batch->size == 0) continue;
+      const std::vector<float> scores = predict(learner.predictions(), inputs(*batch));
+      for (std::size_t row = 0; const int label : batch->*labels) {
+        const std::span mine(&scores[row * names_.size()], names_.size());
+        if (label != unlabelled) counts.add(label, best_class(mine, name(*batch, row / to_size(output_.positions()))));
+        ++row;
+      }
+    }
+    return counts;
+  }
+
+  /// Adds up the counts of all processes.
+  static Evaluation evaluation(Index samples, ConfusionMatrix counts, Learner& learner) {
+    learner.sum_over_ranks(counts.totals());
+    const double accuracy = counts.accuracy();
+    return {.samples = samples, .accuracy = accuracy, .confusion = std::move(counts)};
+  }
+
+  const Data& data_;
+  Dims sample_, output_;
+  std::vector<std::string> names_;
+  LoaderOptions loading_;
+  const Batch* batch_ = nullptr;  // the last for training
+
+ private:
+  std::optional<DataLoader> loader_;
+};
+
+}  // namespace lockstep::detail
