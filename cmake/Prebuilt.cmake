@@ -9,7 +9,7 @@ if(NOT TARGET lockstep::prebuilt)
   add_library(lockstep::prebuilt ALIAS lockstep_prebuilt)
   set_target_properties(lockstep_prebuilt PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   target_link_libraries(lockstep_prebuilt PUBLIC lockstep::lockstep)
-  target_compile_definitions(lockstep_prebuilt PUBLIC LOCKSTEP_PREBUILT)
+  target_compile_definitions(lockstep_prebuilt PUBLIC LOCKSTEP_PREBUILT PRIVATE LOCKSTEP_INSIDE_PREBUILT)
   target_compile_options(lockstep_prebuilt PRIVATE -O2 -fno-fast-math -ffp-contract=fast)
 
   # fmt's own library, if one lies beside its headers, saves each unit three seconds.

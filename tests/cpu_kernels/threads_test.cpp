@@ -2,8 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <latch>
 #include <limits>
+#include <thread>
 #include <vector>
 
 using namespace lockstep;

@@ -11,18 +11,7 @@
 #error "lockstep: -ffast-math would hide the NaNs that stop a bad update. Add -fno-finite-math-only for this unit."
 #endif
 
-// Eigen's own annotations trouble nvcc.
-#if defined(__NVCC__)
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 20012
-#endif
-#include <Eigen/Core>
-#if defined(__NVCC__)
-#pragma nv_diagnostic pop
-#endif
-
-// The instruction set is the compiler's, whatever the host has told Eigen.
-#if defined(__CUDACC__)
+#if defined(__CUDACC__)  // nvcc cannot read the intrinsics
 #elif defined(__SSE2__)
 #include <immintrin.h>
 #define LOCKSTEP_X86 1
@@ -183,36 +172,17 @@ inline Vector abs(Vector x) {
 
 inline Vector sqrt(Vector x) { return Vector(native::square_root(x.lanes)); }
 
-// GCC 12 warns about the deliberately undefined values in its own AVX-512 intrinsics.
-#if !defined(__clang__) && defined(LOCKSTEP_X86) && defined(__AVX512F__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 namespace native {
-/// Applies one of Eigen's array functions, some of which clamp a NaN to a number.
-[[gnu::flatten]] inline Vector through_eigen(Vector x, auto function) {
-  Eigen::Array<float, width, 1> values;
-  x.store(values.data());
-  values = function(values);
-  return select(abs(x) >= 0.0F, Vector::load(values.data()), x);
-}
+enum class Function { exp, log, tanh };
+
+/// vector_maths.hpp defines it.
+template <Function Which>
+[[gnu::flatten]] Vector through_eigen(Vector x);
 }  // namespace native
-#if !defined(__clang__) && defined(LOCKSTEP_X86) && defined(__AVX512F__)
-#pragma GCC diagnostic pop
-#endif
 
-inline Vector exp(Vector x) {
-  return native::through_eigen(x, [](const auto& values) { return values.exp(); });
-}
-
-inline Vector log(Vector x) {
-  return native::through_eigen(x, [](const auto& values) { return values.log(); });
-}
-
-inline Vector tanh(Vector x) {
-  return native::through_eigen(x, [](const auto& values) { return values.tanh(); });
-}
+inline Vector exp(Vector x) { return native::through_eigen<native::Function::exp>(x); }
+inline Vector log(Vector x) { return native::through_eigen<native::Function::log>(x); }
+inline Vector tanh(Vector x) { return native::through_eigen<native::Function::tanh>(x); }
 
 /// Adds the lanes, in halves.
 inline float sum(Vector x) {
@@ -229,3 +199,8 @@ inline float sum(Vector x) {
 #undef LOCKSTEP_ALLOW_FUSING
 #undef LOCKSTEP_X86
 #undef LOCKSTEP_ARM
+
+// The library's own kernels inline these functions. A host's layers call them, and so need not read Eigen.
+#if !defined(LOCKSTEP_PREBUILT) || defined(LOCKSTEP_INSIDE_PREBUILT)
+#include "lockstep/cpu/vector_maths.hpp"
+#endif
