@@ -35,7 +35,7 @@ class LoadedTask : public Task {
 
   /// Names the network's outputs, and returns the steps of an epoch.
   Index set_up(const TaskSetup& setup) {
-    output_ = setup.model.build({setup.model.classes, {&sample_, 1}}).output.shape;
+    output_ = setup.model.graph({&sample_, 1}).output.shape;
     if (output_.channels() < data_.class_count()) {
       throw Error("the data set has {} classes, but the network has only {}", data_.class_count(), output_.channels());
     }
