@@ -45,7 +45,7 @@ endfunction()
 if(NOT TARGET lockstep::lockstep)
   find_package(Threads QUIET)
   lockstep_library(lockstep HEADERS Eigen/Core fmt/format.h nlohmann/json.hpp protozero/pbf_writer.hpp
-    LINK Threads::Threads)
+    stb/stb_image_write.h LINK Threads::Threads)
   if(NOT TARGET lockstep::lockstep)
     return()
   endif()

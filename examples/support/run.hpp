@@ -1,8 +1,10 @@
-// Runs `fit` as the flags say, and reports how it went.
+// Runs `fit` as the flags say, lets a signal stop it, and reports how it went.
 #pragma once
 
 #include "flags.hpp"
-#include "lockstep/train/task.hpp"
+#include "lockstep/io/text.hpp"
+#include "lockstep/train/fit.hpp"
+#include "stop_signals.hpp"
 
 namespace example {
 
@@ -13,13 +15,16 @@ FitResult fit(auto& trainer, auto& data, const Flags& flags, std::string_view na
   options.batch = flags.batch.value_or(options.batch);
   options.max_steps = flags.max_steps;
   if (options.out.empty()) options.out = flags.out_folder(name);
+  const StopSignals signals;
+  options.stop = &StopSignals::arrived;
   FitResult result = trainer.fit(data, options);
   if (const Evaluation& scores = result.held_out; scores.samples > 0) {
     say(fmt::format("held-out accuracy {:.3f} on {} samples", scores.accuracy, scores.samples));
   }
-  say(fmt::format(
-      fmt::runtime(result.stopped ? "stopped: to go on, run the same command with --out {}" : "the model is in {}"),
-      options.out.string()));
+  const std::string folder = printable(options.out.string());
+  say(result.stopped ? "stopped and saved: the same command goes on, given --out " +
+                           (flags.out.empty() ? folder : printable(flags.out.string()))
+                     : "the model is in " + folder);
   return result;
 }
 

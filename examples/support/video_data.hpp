@@ -6,6 +6,7 @@
 #ifdef LOCKSTEP_WITH_FFMPEG
 #include "lockstep/video.hpp"
 #include "motion_videos.hpp"
+#include "temporary_folder.hpp"
 #endif
 
 namespace example {
@@ -16,16 +17,8 @@ inline Videos open_data(const Flags& flags, VideoOptions options) {
 #ifdef LOCKSTEP_WITH_FFMPEG
   av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
   if (!flags.data.empty()) return open_videos(flags.data, options);
-  static const struct Generated {  // for this process alone, until it ends
-    std::filesystem::path folder =
-        std::filesystem::temp_directory_path() / fmt::format("lockstep-{:x}", std::random_device{}());
-    ~Generated() {
-      std::error_code ignored;
-      remove_all(folder, ignored);
-    }
-  } generated;
-  write_motion_videos(generated.folder);
-  return open_videos(generated.folder, options);
+  write_motion_videos(temporary_folder());
+  return open_videos(temporary_folder(), options);
 #else
   if (flags.data.empty()) throw Error("this program was built without FFmpeg: give it folders of frames as DATA");
   return open_frame_folders(flags.data, options);

@@ -31,7 +31,7 @@ struct Session {
   LOCKSTEP_COMPILED void save_checkpoint(const std::filesystem::path& path) const;
   LOCKSTEP_COMPILED void load_checkpoint(const std::filesystem::path& path);
 
-  // These come with train/task.hpp, and those for videos with train/video_task.hpp.
+  // These come with train/fit.hpp, and those for videos with train/video_task.hpp.
   LOCKSTEP_COMPILED TaskDescription prepare(Task& task, const FitOptions& options) const;
   LOCKSTEP_COMPILED FitResult fit(Task& task, const FitOptions& options);
   LOCKSTEP_COMPILED FitResult fit(const Videos& videos, const Dims& input, const FitOptions& options);

@@ -1,10 +1,12 @@
-// A data set as `Trainer::fit` sees it. Derive from `Task` to train on any kind of data.
+// A data set as `Trainer::fit` sees it. Derive from `Task` to train on any kind of data, and include
+// train/fit.hpp to run it.
 #pragma once
 
 #include <optional>
 
 #include "lockstep/io/settings.hpp"
 #include "lockstep/train/fit_options.hpp"
+#include "lockstep/train/run_description.hpp"
 #include "lockstep/train/session.hpp"
 
 namespace lockstep {
@@ -58,16 +60,4 @@ class Task {
   virtual std::map<std::string, Picture> pictures(Predictions& /*predictions*/) { return {}; }
 };
 
-/// What a run's folder says about it.
-struct RunDescription {
-  Settings settings;  ///< the task's
-};
-
-/// Reads the description of a finished run. Its weights are `folder / "model.safetensors"`.
-LOCKSTEP_COMPILED RunDescription read_run(const std::filesystem::path& folder);
-
 }  // namespace lockstep
-
-#ifndef LOCKSTEP_PREBUILT
-#include "lockstep/train/run/fit.hpp"
-#endif

@@ -49,7 +49,7 @@ class Trainer {
     return session_.learner->predictions().template predict_as<typename Net::OutputBatch>(Net::inputs(batches...));
   }
 
-  /// A whole run: trains, then scores the held-out samples. See train/task.hpp.
+  /// A whole run: trains, then scores the held-out samples. It comes with train/fit.hpp.
   FitResult fit(Task& task, const FitOptions& options = {}) { return session_.fit(task, options); }
 
   /// The same on `videos.train`. It comes with image.hpp, video.hpp or train/video_task.hpp.
@@ -62,6 +62,9 @@ class Trainer {
 
   /// Without one, `step` keeps the rate constant and `fit` lowers it along a cosine.
   void set_schedule(Schedule schedule) { session_.schedule = std::move(schedule); }
+  /// Puts the optimizers' moving average, if they keep one, in place of the network's weights, or the trained weights
+  /// back. A step or a checkpoint puts them back too.
+  void hold_average(bool held) { session_.learner->hold_average(held); }
   /// This process's number in its job. Only 0 writes files and shows progress.
   int rank() const { return session_.learner->rank(); }
   Index steps() const { return session_.steps; }

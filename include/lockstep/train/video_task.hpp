@@ -3,7 +3,7 @@
 
 #include "lockstep/data/videos.hpp"
 #include "lockstep/train/clip_settings.hpp"
-#include "lockstep/train/task.hpp"
+#include "lockstep/train/fit.hpp"
 
 #ifndef LOCKSTEP_PREBUILT
 #include "lockstep/train/run/video_task.hpp"

@@ -23,7 +23,7 @@ class Converter {
     const FrameFormat format(frame);
     if (!scaler_ || scaler_->format() != format) scaler_ = std::make_unique<PlaneScaler>(format, stored_);
     scaler_->scale(frame);
-    const ColourMatrix matrix(frame.colorspace, format.is_full_range);
+    const ColourMatrix matrix(luma_weights(frame.colorspace), format.is_full_range);
     const ByteConverter bytes(matrix);
     for (Index y = 0; y < stored_.height; ++y) {
       std::uint8_t* out = rgb_.data() + y * stored_.row_bytes();

@@ -1,4 +1,4 @@
-// A checkpoint: one safetensors file with all that training needs to go on, on any device. docs/training.md gives
+// A checkpoint: one safetensors file with all that training needs to go on, on any device. docs/runs.md gives
 // the format.
 #pragma once
 
@@ -18,19 +18,20 @@ struct Checkpoint {
   OptimizerState optimizer;
   Index steps = 0;
   std::uint64_t seed = 0;
+  std::map<std::string, double> notes{};  ///< of the run that took it
 
   void save(const std::filesystem::path& path, const Weights& weights) {
     safetensors::Metadata metadata{{"lockstep_checkpoint", std::to_string(format_version)},
                                    {"optimizer", optimizer.name},
                                    {"checksum", checksum(weights)}};
-    for_each_number([&](const char* key, auto number) { metadata[key] = fmt::format("{}", number); });
+    for_each_number([&](const std::string& key, auto number) { metadata[key] = fmt::format("{}", number); });
     save_variables(path, tensors(weights), metadata);
   }
 
   /// Replaces the contents. The file must be for the same network and kind of optimizer. Returns its checksum.
   std::string load(const std::filesystem::path& path, const Weights& weights) {
     safetensors::Reader file(path);
-    const auto text = [&](const char* key) -> const std::string& {
+    const auto text = [&](const std::string& key) -> const std::string& {
       const auto found = file.metadata().find(key);
       if (found == file.metadata().end())
         throw Error("{} is not a lockstep checkpoint: it has no {}", file.name(), key);
@@ -43,7 +44,10 @@ struct Checkpoint {
     if (text("optimizer") != optimizer.name) {
       throw Error("{} was trained with {}, not {}", file.name(), text("optimizer"), optimizer.name);
     }
-    for_each_number([&](const char* key, auto& number) {
+    for (const auto& item : file.metadata()) {
+      if (item.first.starts_with(note_prefix)) notes[item.first.substr(note_prefix.size())] = 0;
+    }
+    for_each_number([&](const std::string& key, auto& number) {
       const std::string& digits = text(key);
       const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
       if (failure != std::errc{}) throw Error("{} is damaged: its {} is '{}'", file.name(), key, digits);
@@ -54,12 +58,15 @@ struct Checkpoint {
   }
 
  private:
+  static constexpr std::string_view note_prefix = "run.";
+
   void for_each_number(auto visit) {
     visit("steps", steps);
     visit("seed", seed);
     visit("updates", optimizer.counters.updates);
     visit("loss_scale", optimizer.counters.loss_scale);
     visit("clean_steps", optimizer.counters.clean_steps);
+    for (auto& [name, number] : notes) visit(std::string(note_prefix) + name, number);
   }
 
   std::vector<StoredVariable<float>> tensors(const Weights& weights) {
@@ -77,7 +84,7 @@ struct Checkpoint {
   /// A sum of hashes, so it does not depend on how memory is laid out.
   std::string checksum(const Weights& weights) {
     detail::Digest numbers;
-    for_each_number([&](const char* /*key*/, auto number) { numbers.add(fmt::format("{}", number)); });
+    for_each_number([&](const std::string& /*key*/, auto number) { numbers.add(fmt::format("{}", number)); });
     std::uint64_t total = numbers.bits();
     for (const auto& tensor : tensors(weights)) {
       const Random hash(detail::Digest().add(tensor.key).bits());
@@ -98,12 +105,30 @@ inline Checkpoint checkpoint_of(const Session& session, const float* values) {
   return {std::move(copy), session.learner->optimizer_state(), session.steps, session.seed};
 }
 
+inline void restore(Session& session, const Checkpoint& checkpoint) {
+  session.learner->hold_average(false);
+  session.model.weights->replace(checkpoint.values);
+  session.learner->restore(checkpoint.optimizer);
+  session.steps = checkpoint.steps;
+  session.seed = checkpoint.seed;
+}
+
+/// A finite gradient can still overflow a weight, which only the next step would notice.
+inline const float* finite_weights(const Session& session) {
+  const float* values = session.model.weights->read();
+  if (std::all_of(values, values + session.model.weights->layout().size, [](float x) { return std::isfinite(x); })) {
+    return values;
+  }
+  throw Error("after step {} a weight is not finite, so nothing was saved; lower the learning rate", session.steps);
+}
+
 LOCKSTEP_COMPILED void Session::save_checkpoint(const std::filesystem::path& path) const {
   if (const Index left = learner->steps_left_in_period(); left > 0) {
     throw Error("a checkpoint needs a whole period: take {} more steps first", left);
   }
   learner->finish();
-  if (learner->rank() == 0) checkpoint_of(*this, model.weights->read()).save(path, *model.weights);
+  learner->hold_average(false);
+  if (learner->rank() == 0) checkpoint_of(*this, finite_weights(*this)).save(path, *model.weights);
   std::array<double, 1> arrived{};
   learner->sum_over_ranks(arrived);
 }
@@ -112,10 +137,7 @@ LOCKSTEP_COMPILED void Session::load_checkpoint(const std::filesystem::path& pat
   learner->finish();
   Checkpoint loaded = checkpoint_of(*this, nullptr);
   learner->agree("the checkpoint", loaded.load(path, *model.weights));
-  model.weights->replace(loaded.values);
-  learner->restore(loaded.optimizer);
-  steps = loaded.steps;
-  seed = loaded.seed;
+  restore(*this, loaded);
 }
 
 }  // namespace lockstep::detail

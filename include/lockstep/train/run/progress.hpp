@@ -3,73 +3,61 @@
 
 #include <unistd.h>
 
-#include <chrono>
-#include <cstdio>
+#include "lockstep/train/callback.hpp"
 
-#include "lockstep/core/format.hpp"
-#include "lockstep/core/shape.hpp"
+namespace lockstep::detail {
 
-namespace lockstep {
-
-class Progress {
+class Progress final : public Callback {
  public:
-  /// With a null `out` it shows nothing.
-  Progress(std::FILE* out, Index epochs, Index steps)
-      : out_(out), redraws_(out && ::isatty(::fileno(out)) != 0), epochs_(epochs), steps_(steps) {}
-  ~Progress() {
+  explicit Progress(std::FILE* out) : out_(out), redraws_(::isatty(::fileno(out)) != 0) {}
+  ~Progress() override {
     if (bar_is_up_) std::fputc('\n', out_);
   }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  void add_step(Index samples, float loss, float accuracy, double waited_seconds) {
-    const auto weight = static_cast<double>(samples);
-    ++done_;
-    samples_ += weight;
-    epoch_samples_ += weight;
-    loss_ += loss * weight;
-    accuracy_ += accuracy * weight;
-    waited_ = waited_seconds;
-    if (seconds() - shown_at_ >= (redraws_ ? 0.1 : 30)) show(/*keep=*/!redraws_);
+  void on_start(RunState& run) override {
+    if (run.step > 0) print(fmt::format("resuming after step {} of {}", run.step, run.steps), /*keep=*/true);
   }
 
-  /// The epoch's mean so far.
-  double loss() const { return loss_ / epoch_samples_; }
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count(); }
+  void on_step(RunState& run, const StepSummary& step) override {
+    ++done_;
+    samples_ += static_cast<double>(step.samples);
+    rate_ = step.learning_rate;
+    if (run.seconds - shown_at_ >= (redraws_ ? 0.1 : 30)) show(run, /*keep=*/!redraws_);
+  }
 
-  void end_epoch() {
-    show(/*keep=*/true);
-    ++epoch_;
-    epoch_samples_ = loss_ = accuracy_ = 0;
+  void on_epoch(RunState& run) override { show(run, /*keep=*/true); }
+
+  void on_evaluation(RunState& /*run*/, HeldOut set, const Evaluation& scores) override {
+    if (set == HeldOut::validation) print(fmt::format("validation accuracy {:.3f}", scores.accuracy), /*keep=*/true);
   }
 
  private:
-  static constexpr std::size_t bar_width = 10;
+  static constexpr Index bar_width = 10;
 
-  void show(bool keep) {
-    shown_at_ = seconds();
-    if (!out_) return;
-    const double part = static_cast<double>(done_) / static_cast<double>(steps_);
-    const auto left = static_cast<Index>(shown_at_ / part - shown_at_);
-    const std::string bar(static_cast<std::size_t>(part * bar_width), '#');
-    // Wrapping is off while the bar is drawn, since a wrapped line cannot be redrawn.
-    const std::string line =
-        fmt::format("{}epoch {}/{} [{:.<{}}] loss {:.3f} acc {:.2f} {:.1f}/s data wait {:.0f}% {}:{:02} left{}",
-                    !redraws_ ? ""
-                    : keep    ? "\r\x1b[K"
-                              : "\r\x1b[K\x1b[?7l",
-                    epoch_ + 1, epochs_, bar, bar_width, loss(), accuracy_ / epoch_samples_, samples_ / shown_at_,
-                    100 * waited_ / shown_at_, left / 60, left % 60, keep ? "\n" : "\x1b[?7h");
-    std::fputs(line.c_str(), out_);
+  void show(const RunState& run, bool keep) {
+    shown_at_ = run.seconds;
+    const auto left = static_cast<Index>(run.seconds / done_ * static_cast<double>(run.steps - run.step));
+    const std::string bar(to_size(bar_width * run.step / run.steps), '#');
+    print(
+        fmt::format("epoch {}/{} [{:.<{}}] loss {:.3f} acc {:.2f} lr {:.1e} {:.1f}/s {}:{:02} left, data wait {:.0f}%",
+                    ceil_div(run.step, run.steps_per_epoch), ceil_div(run.steps, run.steps_per_epoch), bar, bar_width,
+                    run.epoch.loss, run.epoch.accuracy, rate_, samples_ / run.seconds, left / 60, left % 60,
+                    100 * run.waited_seconds / run.seconds),
+        keep);
+  }
+
+  /// Wrapping is off while the bar is drawn, since a wrapped line cannot be redrawn.
+  void print(const std::string& line, bool keep) {
+    std::fprintf(out_, keep ? "%s%s\n" : "%s\x1b[?7l%s\x1b[?7h", redraws_ ? "\r\x1b[K" : "", line.c_str());
     std::fflush(out_);
     bar_is_up_ = !keep;
   }
 
   std::FILE* out_;
   bool redraws_, bar_is_up_ = false;
-  Index epochs_, steps_, epoch_ = 0, done_ = 0;
-  double samples_ = 0, epoch_samples_ = 0, loss_ = 0, accuracy_ = 0, waited_ = 0, shown_at_ = 0;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  double done_ = 0, samples_ = 0, rate_ = 0, shown_at_ = 0;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::detail

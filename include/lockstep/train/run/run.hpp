@@ -1,0 +1,175 @@
+// One call of `fit`: resumes if it can, trains, then scores the held-out set. Every process of a job runs it, and the
+// first one alone has the folder and the callbacks.
+#pragma once
+
+#include "lockstep/train/run/progress.hpp"
+#include "lockstep/train/run/ranks.hpp"
+#include "lockstep/train/run/requests.hpp"
+#include "lockstep/train/run/results.hpp"
+#include "lockstep/train/run/tensorboard.hpp"
+
+namespace lockstep::detail {
+
+class Run {
+ public:
+  Run(Session& session, Task& task, const TaskDescription& data, const FitOptions& options)
+      : session_(session), options_(options), state_{session.model, learner_, task, data.steps_per_epoch} {
+    const Index most = options.epochs * data.steps_per_epoch;
+    span_ = {session.steps, options.max_steps > 0 ? std::min(most, options.max_steps) : most};
+    std::optional<Checkpoint> checkpoint;
+    in_first_process(learner_, [&] {
+      if (options.out.empty()) return;
+      checkpoint = store_.emplace(session, options).open(span_, [&](const RunSpan& span) {
+        return describe_run(session, data, options.batch, span);
+      });
+    });
+    if (shared(learner_, checkpoint.has_value()))
+      resume(checkpoint ? std::move(*checkpoint) : checkpoint_of(session, nullptr));
+    rates_ = schedule_of(session, span_);
+    state_.steps = span_.steps;
+    state_.step = done();
+    if (learner_.rank() == 0) start_callbacks();
+  }
+
+  FitResult fit() {
+    while (done() < state_.steps && !requests_.stop && !requests_.finish) train_epoch();
+    const bool stopped = requests_.stop && !requests_.finish && done() < state_.steps;
+    FitResult result{done(), state_.epoch.loss, notes().seconds, {}, stopped};
+    if (store_) result.damaged = store_->damaged;
+    // The weights are saved first, so that an unreadable held-out sample cannot lose them.
+    in_first_process(learner_, [&] {
+      if (store_) store_->save(notes());
+    });
+    if (stopped) return result;
+    state_.steps = done();
+    learner_.hold_average(true);
+    in_first_process(learner_, [&] {
+      if (!store_) return;
+      const float* values = finite_weights(session_);
+      ::unlink(store_->folder.metrics.c_str());  // it may be a shorter run's
+      save_variables(store_->folder.model, stored_variables(*session_.model.weights, values));
+    });
+    result.held_out = evaluate(HeldOut::test);
+    if (result.held_out.samples == 0) result.held_out = validation_ ? *validation_ : evaluate(HeldOut::validation);
+    learner_.hold_average(false);
+    in_first_process(learner_, [&] {
+      if (store_) write_results(*store_, result);
+    });
+    return result;
+  }
+
+ private:
+  Index done() const { return session_.steps - span_.first_step; }
+  RunNotes notes() const { return {state_.epoch, earlier_seconds_ + watch_.seconds()}; }
+
+  void resume(Checkpoint checkpoint) {
+    const RunNotes notes = shared(learner_, RunStore::notes_of(checkpoint));
+    state_.epoch = notes.epoch;
+    earlier_seconds_ = notes.seconds;
+    span_ = shared(learner_, span_);
+    checkpoint.steps = shared(learner_, checkpoint.steps);
+    checkpoint.optimizer.counters = shared(learner_, checkpoint.optimizer.counters);
+    share_values(learner_, std::span(checkpoint.optimizer.slots));
+    restore(session_, checkpoint);
+    learner_.agree("the checkpoint", "");  // gives every replica the first one's weights
+  }
+
+  void start_callbacks() {
+    if (options_.progress) callbacks_.push_back(&progress_.emplace(options_.progress));
+    if (store_ && options_.tensorboard) callbacks_.push_back(&tensorboard_.emplace(options_.out, done()));
+    callbacks_.insert(callbacks_.end(), options_.callbacks.begin(), options_.callbacks.end());
+    for (std::size_t k = 0; store_ && options_.progress && k < store_->damaged.size(); ++k) {
+      std::fprintf(options_.progress, "%s; it is set aside\n", printable(store_->damaged[k]).c_str());
+    }
+    watch_ = {};
+    tell(&Callback::on_start);
+  }
+
+  void tell(auto event, const auto&... details) {
+    state_.seconds = watch_.seconds();
+    for (Callback* callback : callbacks_) (callback->*event)(state_, details...);
+  }
+
+  /// Or the rest of one. A period of several steps ends with the epoch, so that validation sees all of it.
+  void train_epoch() {
+    const Index length = state_.steps_per_epoch, epoch = done() / length;
+    const Index end = std::min(state_.steps, (epoch + 1) * length);
+    if (done() % length == 0) state_.epoch = {};
+    validation_.reset();
+    state_.task.start(ceil_div(span_.first_step, length) + epoch, done() % length);  // a later run sees new batches
+    for (step(end); done() < end; step(end)) {
+      if (learner_.steps_left_in_period() > 0) continue;
+      if (requests_.poll(learner_, state_, options_.stop)) return report();
+      checkpoint_if_due();
+    }
+    report();
+    tell(&Callback::on_epoch);
+    validation_ = evaluate_average();
+    if (store_ && validation_->samples > 0) store_->save_if_best(notes(), validation_->accuracy);
+    checkpoint_if_due();
+    requests_.gather(learner_, state_, options_.stop);
+  }
+
+  /// Each result is read one step late, so that a GPU is never left waiting for the host.
+  void step(Index end) {
+    const Stopwatch waiting;
+    TaskBatch& batch = state_.batch = state_.task.next();
+    state_.waited_seconds += waiting.seconds();
+    batch.share.ends_run = done() + 1 == end;
+    const StepSummary summary{.samples = std::max(batch.share.total, batch.inputs.batch),
+                              .learning_rate = learner_.learning_rate() * rates_(session_.steps)};
+    const StepResult result = session_.step(batch.inputs, batch.targets, batch.target_dims, rates_, batch.share);
+    report();
+    unread_.emplace(result, summary);
+  }
+
+  void report() {
+    if (!unread_) return;
+    auto [result, summary] = *unread_;
+    unread_.reset();
+    summary.loss = result;
+    summary.regularisation = result.regularisation();
+    summary.accuracy = result.accuracy();
+    state_.epoch.add(summary);
+    ++state_.step;
+    tell(&Callback::on_step, summary);
+  }
+
+  void checkpoint_if_due() {
+    if (!store_ || !(state_.wants_checkpoint || store_->checkpoint_is_due())) return;
+    report();
+    state_.wants_checkpoint = false;
+    store_->save(notes());
+  }
+
+  Evaluation evaluate_average() {
+    learner_.hold_average(true);
+    Evaluation scores = evaluate(HeldOut::validation);
+    learner_.hold_average(false);
+    return scores;
+  }
+
+  Evaluation evaluate(HeldOut set) {
+    Evaluation scores = state_.task.evaluate(set, learner_);
+    if (scores.samples > 0) tell(&Callback::on_evaluation, set, scores);
+    return scores;
+  }
+
+  Session& session_;
+  Learner& learner_ = *session_.learner;
+  const FitOptions& options_;
+  RunState state_;
+  RunSpan span_;
+  Schedule rates_;
+  Requests requests_;
+  std::optional<RunStore> store_;
+  std::optional<Progress> progress_;
+  std::optional<TensorBoard> tensorboard_;
+  std::vector<Callback*> callbacks_;
+  std::optional<std::pair<StepResult, StepSummary>> unread_;
+  std::optional<Evaluation> validation_;  // of the present weights
+  Stopwatch watch_;
+  double earlier_seconds_ = 0;
+};
+
+}  // namespace lockstep::detail

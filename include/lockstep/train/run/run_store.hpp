@@ -1,0 +1,160 @@
+// Keeps a run in its folder: decides whether the folder is this run's, and writes and finds its checkpoints.
+#pragma once
+
+#include "lockstep/io/text.hpp"
+#include "lockstep/train/callback.hpp"
+#include "lockstep/train/run/checkpoint.hpp"
+#include "lockstep/train/run/identity.hpp"
+#include "lockstep/train/run/run_folder.hpp"
+#include "lockstep/train/run/stopwatch.hpp"
+
+namespace lockstep::detail {
+
+/// What a checkpoint of a run notes beside the trainer's state.
+struct RunNotes {
+  StepMeans epoch{};
+  double seconds = 0;
+  double validation_accuracy = -1;  ///< in the best checkpoint
+
+  void for_each(auto visit) {
+    visit("epoch_samples", epoch.samples);
+    visit("epoch_loss", epoch.loss);
+    visit("epoch_regularisation", epoch.regularisation);
+    visit("epoch_accuracy", epoch.accuracy);
+    visit("seconds", seconds);
+    visit("validation_accuracy", validation_accuracy);
+  }
+};
+
+class RunStore {
+ public:
+  RunStore(Session& session, const FitOptions& options)
+      : folder(options.out), session_(session), options_(options.checkpoints) {}
+
+  const RunFolder folder;
+  std::vector<std::string> damaged;
+  double best_accuracy = -1;
+  Index best_step = 0;
+
+  /// The newest whole checkpoint, if there is one; `span` then starts where its run did. A folder that is refused is
+  /// left as it was. `describe(span)` gives the contents of run.json.
+  std::optional<Checkpoint> open(RunSpan& span, auto describe) {
+    std::optional<Checkpoint> newest;
+    Json run;
+    if (folder.holds_weights()) {
+      if (!RunFolder::holds(folder.description)) refuse("holds a trained model already, and no run.json");
+      run = read_json(folder.description, [&](const Json& then) { return continuation(then, span, describe); });
+      newest = find_newest(span);
+    } else {
+      if (RunFolder::holds(folder.description)) read_run(folder.path);  // so that a stranger's file is not replaced
+      run = describe(span);
+    }
+    first_step_ = span.first_step;
+    saved_step_ = newest ? newest->steps : first_step_;
+    folder.tidy();
+    write_json(folder.description, run);
+    if (RunFolder::holds(folder.best)) {
+      if (const auto best = read(folder.best))
+        best_accuracy = notes_of(*best).validation_accuracy, best_step = best->steps - first_step_;
+    }
+    for (const auto& path : unreadable_) std::rename(path.c_str(), (path.string() + ".damaged").c_str());
+    return newest;
+  }
+
+  static RunNotes notes_of(const Checkpoint& checkpoint) {
+    RunNotes notes;
+    notes.for_each([&](const char* key, double& number) {
+      if (checkpoint.notes.contains(key)) number = checkpoint.notes.at(key);
+    });
+    return notes;
+  }
+
+  bool checkpoint_is_due() const {
+    const auto period = [&](Index step) { return (step - first_step_) / options_.every_steps; };
+    if (options_.every_steps > 0 && period(session_.steps) > period(saved_step_)) return true;
+    if (options_.every_seconds > 0) return since_save_.seconds() >= options_.every_seconds;
+    return options_.every_steps == 0 && since_save_.seconds() >= std::max(30.0, 100 * save_seconds_);
+  }
+
+  /// Older ones are removed only once the new one is whole.
+  void save(const RunNotes& notes) {
+    if (options_.keep == 0 || session_.steps == saved_step_) return;
+    const Stopwatch watch;
+    write(folder.checkpoint(session_.steps - first_step_), notes);
+    for (int newer = 0; const auto& path : folder.step_checkpoints()) {
+      if (newer++ >= options_.keep) ::unlink(path.c_str());
+    }
+    saved_step_ = session_.steps;
+    save_seconds_ = watch.seconds();
+    since_save_ = {};
+  }
+
+  void save_if_best(RunNotes notes, double accuracy) {
+    if (!(accuracy > best_accuracy)) return;
+    notes.validation_accuracy = best_accuracy = accuracy;
+    best_step = session_.steps - first_step_;
+    if (options_.keep > 0) write(folder.best, notes);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw Error("{} {}: choose another folder", folder.path.string(), printable(cause));
+  }
+
+  Json continuation(const Json& then, RunSpan& span, auto describe) const {
+    check_run_format(then, folder.description);
+    const Json& first = then.at("first_step");
+    if (!first.is_number_unsigned() || first > 1e15) refuse("has a damaged run.json");
+    span.first_step = first.get<Index>();
+    Json now = describe(span);
+    const std::string other = difference(then, now, /*at_start=*/session_.steps == span.first_step);
+    if (!other.empty()) refuse("holds a run with " + other);
+    now["first_weights_norm"] = then.at("first_weights_norm");
+    return now;
+  }
+
+  std::optional<Checkpoint> find_newest(const RunSpan& span) {
+    for (const auto& path : folder.step_checkpoints()) {
+      std::optional<Checkpoint> found = read(path);
+      if (!found) continue;
+      if (found->steps < span.first_step || found->seed != session_.seed) refuse("holds a checkpoint of another run");
+      if (const Index done = found->steps - span.first_step; done > span.steps) {
+        refuse(fmt::format("holds a run of {} steps, more than the {} asked for", done, span.steps));
+      }
+      return found;
+    }
+    if (!damaged.empty()) refuse(fmt::format("has no whole checkpoint ({})", damaged.front()));
+    if (RunFolder::holds(folder.model)) refuse("holds a trained model already, and no checkpoint to go on from");
+    if (session_.steps != span.first_step) refuse("holds a run that began at another step");
+    return {};
+  }
+
+  std::optional<Checkpoint> read(const std::filesystem::path& path) {
+    Checkpoint checkpoint = checkpoint_of(session_, nullptr);
+    try {
+      checkpoint.load(path, *session_.model.weights);
+      return checkpoint;
+    } catch (const Error& error) {
+      damaged.emplace_back(error.what());
+      unreadable_.push_back(path);
+      return {};
+    }
+  }
+
+  void write(const std::filesystem::path& path, RunNotes notes) {
+    session_.learner->finish();
+    Checkpoint checkpoint = checkpoint_of(session_, finite_weights(session_));
+    notes.for_each([&](const char* key, double number) { checkpoint.notes[key] = number; });
+    RunFolder::make(folder.checkpoints);
+    checkpoint.save(path, *session_.model.weights);
+  }
+
+  Session& session_;
+  CheckpointOptions options_;
+  Index first_step_ = 0, saved_step_ = 0;  // as the session counts
+  Stopwatch since_save_;
+  double save_seconds_ = 0;
+  std::vector<std::filesystem::path> unreadable_;
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,6 @@
+// The cases share one network, so they share one unit.
+#include "runs/fit_cases.hpp"
+#include "runs/predictor_cases.hpp"
+#include "runs/reader_cases.hpp"
+#include "runs/report_cases.hpp"
+#include "runs/resume_cases.hpp"
