@@ -1,5 +1,6 @@
 // Takes one SGD step of a reference model from a weights file, for peers/check_step.py to compare with PyTorch's.
 // FOLDER holds before.safetensors and batch.safetensors, and gets after.safetensors and result.safetensors.
+#include "lockstep/io/safetensors.hpp"
 #include "lockstep/lockstep.hpp"
 #include "step_timing.hpp"
 

@@ -1,4 +1,4 @@
-// The CPU's convolutions and fused passes.
+// The CPU's fused blocks.
 #include "lockstep/cpu/device.hpp"
 
 namespace lockstep {

@@ -17,6 +17,52 @@ TEST_CASE("passes that split into many tasks agree with the reference") {
   test::Comparison<Net>(7).check(CpuDevice{.threads = 3}, ReferenceDevice{}, 1e-4);
 }
 
+template <class... Layers>
+static void check_on_cpu(Mode mode = Mode::differentiation) {
+  test::Comparison<Network<Layers...>>(3, mode).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4);
+}
+
+TEST_CASE("blocks that add a shortcut agree with the reference") {
+  using Image = Input<7, 6, 11>;
+  using Conv = Conv2d<3, 3, 11>;
+  using Normed = Sequential<Conv, BatchNorm>;
+  using Projected = Residual<Sequential<Conv2d<3, 3, 20, Stride<2>, Pad<1>>, BatchNorm>,
+                             Sequential<Conv2d<1, 1, 20, Stride<2>, Valid>, BatchNorm>>;
+  check_on_cpu<Image, Residual<Normed>, ReLU, Residual<Sequential<Normed, ReLU, Normed>>, Projected, ReLU>();
+  check_on_cpu<Image, Residual<Conv>, ReLU, Residual<Residual<Conv>>, Residual<Sequential<Conv, ReLU>>, ELU>();
+  check_on_cpu<Image, Residual<Conv2d<3, 3, 11, Groups<11>>>, Residual<BatchNorm>, ReLU, MaxPool2d<2, 2>>();
+  check_on_cpu<Image, Residual<Conv, Frozen<Normed>>, ReLU, Frozen<Residual<Normed>>, ReLU>(Mode::training);
+  check_on_cpu<Image, Frozen<Sequential<Normed, ELU>>, Residual<Normed>, ReLU>(Mode::training);
+}
+
+TEST_CASE("inference never uses weights that it kept before a change, or that another batch has overwritten") {
+  using Net = Network<Input<12, 12, 16>, Conv2d<3, 3, 32>, ReLU, Conv2d<3, 3, 16>>;
+  Net net;
+  Executor<cpu::Backend> cpu(CpuDevice{.threads = 2}, net.model(), KernelMakers<cpu::Backend>::of<Net::Root>());
+  Executor<ReferenceBackend> plain(ReferenceDevice{}, net.model(), KernelMakers<ReferenceBackend>::of<Net::Root>());
+  for (Index call = 0; const Index batch : {4, 4, 4, 1, 4, 1, 1}) {
+    if (++call % 4 == 3) net.set_variable("0.weight", test::normal_values(Index{32} * 9 * 16, Random(1).fork(call)));
+    const Dims dims{batch, 12, 12, 16};
+    const std::vector<float> samples = test::normal_values(dims.size(), Random(2).fork(call));
+    Inputs inputs;
+    inputs.add(samples.data(), dims);
+    std::vector<float> actual(samples.size()), expected(samples.size());
+    cpu.predict(inputs, {}, actual.data());
+    plain.predict(inputs, {}, expected.data());
+    CHECK(test::relative_error(actual, expected) < 1e-4);
+  }
+
+  const std::vector<Profile> profiles = cpu.take_profiles();
+  REQUIRE(profiles.size() == 2);
+  CHECK(profiles[1].runs == 4);
+  const StepProfile& first = profiles[1].steps.at(1);
+  CHECK(first.kinds == "Conv2d+ReLU");
+  CHECK(first.kernel.ends_with("weights kept"));
+  CHECK(first.flops == 2 * 4 * 12 * 12 * 32 * 9 * 16);
+  CHECK(to_string(profiles[1]).find(first.kernel) != std::string::npos);
+  CHECK(cpu.take_profiles().empty());
+}
+
 static double batch_norm_error(const std::vector<float>& values) {
   using Net = Network<Input<1>, BatchNorm>;
   const Net net;

@@ -13,7 +13,7 @@
 
 namespace lockstep::test {
 
-using Pass = cpu::Convolution::Pass;
+using Pass = cpu::convolution::Pass;
 inline constexpr std::array all_passes{Pass::forward, Pass::input_gradient, Pass::weight_gradient};
 
 /// Successive draws from a stream.
@@ -73,7 +73,8 @@ class ConvolutionCase {
       : input(sizes.input_size(), 1),
         weights(sizes.weight_size(), 3),
         output_gradient(sizes.output_size(), 5),
-        description_(describe(sizes)) {
+        description_(describe(sizes)),
+        channels_(sizes.output_channels) {
     for (Index label = 0; const Poisoned* tensor : {&input, &weights, &output_gradient}) {
       std::span<float> floats = tensor->floats();
       fill_normal(floats, random.fork(label++));
@@ -97,17 +98,50 @@ class ConvolutionCase {
     return {output_gradient.data(), pass == Pass::input_gradient ? weights.data() : input.data(), result};
   }
 
-  void run(const cpu::Convolution& convolution, Pass pass, cpu::Threads& threads, float* result, float* scratch) const {
-    const float *x = input.data(), *w = weights.data(), *dy = output_gradient.data();
-    auto* bytes = reinterpret_cast<std::byte*>(scratch);
-    if (pass == Pass::forward) convolution.forward(threads, x, w, result, bytes);
-    if (pass == Pass::input_gradient) convolution.input_gradient(threads, dy, w, result, bytes);
-    if (pass == Pass::weight_gradient) convolution.weight_gradient(threads, x, dy, result, bytes);
+  /// Checks a kernel, with its weights kept if it keeps them, and returns the result's bits.
+  std::vector<std::byte> check(Pass pass, const cpu::convolution::PassKernel& kernel, cpu::Threads& threads) const {
+    INFO(kernel.name());
+    const Poisoned scratch(kernel.scratch_size(threads.count()), 0), kept(kernel.kept_size(), 0);
+    if (kernel.kept_size() > 0) kernel.keep(threads, weights.data(), kept.data(), scratch.data());
+    const auto run = [&](cpu::convolution::Tensors tensors) {
+      tensors.kept = kept.data();
+      std::ranges::fill(scratch.floats(), std::numeric_limits<float>::quiet_NaN());
+      kernel.run(threads, tensors, scratch.data());
+    };
+    if (pass == Pass::forward) check_finish(run);
+    if (kernel.accumulates()) {
+      check(pass, [&](float* result) {
+        const std::span<float> floats(result, answers_[static_cast<Index>(pass)].size());
+        std::ranges::fill(floats, 1.0F);
+        auto tensors = operands(pass, result);
+        tensors.accumulate = true;
+        run(tensors);
+        for (float& value : floats) value -= 1;
+      });
+    }
+    return check(pass, [&](float* result) { run(operands(pass, result)); });
   }
 
   Poisoned input, weights, output_gradient;
 
  private:
+  void check_finish(auto run) const {
+    const std::vector<float> scale = normal_values(channels_, Random(1)), shift = normal_values(channels_, Random(2));
+    constexpr float floor = -0.5F;
+    std::vector<double> answer = answers_[0];
+    for (Index i = 0; double& y : answer) {
+      y = std::max<double>(y * scale.data()[i % channels_] + shift.data()[i % channels_] + output_gradient.data()[i],
+                           floor);
+      ++i;
+    }
+    const Poisoned result(std::ssize(answer), 7);
+    auto tensors = operands(Pass::forward, result.data());
+    tensors.finish = {scale.data(), shift.data(), output_gradient.data(), floor};
+    run(tensors);
+    INFO(description_, "; finished");
+    REQUIRE(relative_error(result.floats(), answer) < 1e-4);
+  }
+
   void compute_answers(const ops::ConvolutionSizes& sizes) {
     answers_[0].resize(output_gradient.floats().size());
     answers_[1].resize(input.floats().size());
@@ -132,6 +166,7 @@ class ConvolutionCase {
   }
 
   std::string description_;
+  Index channels_;
   Array<std::vector<double>, 3> answers_;
 };
 

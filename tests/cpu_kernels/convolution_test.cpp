@@ -17,17 +17,16 @@ ops::Axis same(int extent, int size = 3) {
 std::string check_planned(const ops::ConvolutionSizes& sizes, Random random) {
   const ConvolutionCase example(sizes, random);
   cpu::Threads one(1), several(7);
-  const cpu::Convolution for_one(sizes, one.count()), for_several(sizes, several.count());
-  for (const Pass pass : all_passes) {
-    INFO(for_one.algorithm(pass));
-    const auto bits = [&](const cpu::Convolution& convolution, cpu::Threads& threads) {
-      const Poisoned scratch(convolution.scratch_bytes(pass) / Index{sizeof(float)}, 0);
-      return example.check(pass,
-                           [&](float* result) { example.run(convolution, pass, threads, result, scratch.data()); });
-    };
-    CHECK(bits(for_one, one) == bits(for_several, several));
-  }
-  return std::string(for_one.algorithm(Pass::forward));
+  const auto check = [&](Pass pass, Use use) {
+    const auto for_one = choose_kernel(sizes, pass, one.count(), use);
+    CHECK(example.check(pass, *for_one, one) ==
+          example.check(pass, *choose_kernel(sizes, pass, several.count(), use), several));
+    return std::string(for_one->name());
+  };
+  check(Pass::forward, Use::inference);
+  check(Pass::input_gradient, Use::training);
+  check(Pass::weight_gradient, Use::training);
+  return check(Pass::forward, Use::training);
 }
 
 Blocking random_blocking(Dice& dice, const BlockingSearch& search) {
@@ -48,18 +47,14 @@ void check_forms(const ops::ConvolutionSizes& sizes, const Forms& forms, Dice& d
   cpu::Threads one(1), several(3);
   for (const Pass pass : all_passes) {
     for (const bool mirrored : {false, true}) {
-      Plan plan{.forms = forms, .mirrored = mirrored};
+      Plan plan{
+          .forms = forms, .mirrored = mirrored, .keeps_weights = pass == Pass::forward && dice.between(0, 1) == 0};
       plan.blocking = random_blocking(dice, BlockingSearch(plan.product(sizes, pass), pass));
       const TiledPass kernel(sizes, pass, plan);
       const Blocking& b = plan.blocking;
       INFO(fmt::format("{}, mirrored {}, blocks {}x{}x{}, slice {}, shared {} {}", kernel.name(), mirrored, b.rows,
                        b.columns, b.depth, b.slice, b.share_left, b.share_right));
-      const auto bits = [&](cpu::Threads& threads) {
-        const Poisoned scratch(kernel.scratch_size(threads.count()), 0);
-        return example.check(
-            pass, [&](float* result) { kernel.run(threads, example.operands(pass, result), scratch.data()); });
-      };
-      CHECK(bits(one) == bits(several));
+      CHECK(example.check(pass, kernel, one) == example.check(pass, kernel, several));
     }
   }
 }
@@ -150,6 +145,17 @@ TEST_CASE("depthwise passes are right for any window") {
   }
 }
 
+TEST_CASE("narrow groups run together") {
+  for (int seed = 0; seed < 20; ++seed) {
+    Dice dice{Random(9).fork(seed)};
+    auto sizes = random_sizes(dice, seed % 4);
+    sizes.groups = Index{2} * dice.between(1, 12);
+    sizes.input_channels = sizes.groups * dice.between(1, 2);
+    sizes.output_channels = sizes.groups * 2;
+    CHECK(check_planned(sizes, dice.random).ends_with("groups merged"));
+  }
+}
+
 TEST_CASE("layers of many tasks get the algorithm that suits them") {
   const Random random(8);
   CHECK(check_planned({{same(8), same(13), same(14)}, 2, 24, 40}, random).starts_with("winograd"));
@@ -162,24 +168,24 @@ TEST_CASE("layers of many tasks get the algorithm that suits them") {
 
 TEST_CASE("scratch stays bounded however large the batch") {
   for (const Index batch : {1, 4, 64, 4096}) {
-    const cpu::Convolution convolution({{same(8), same(28), same(28)}, batch, 256, 512}, 2);
-    for (const Pass pass : all_passes) CHECK(convolution.scratch_bytes(pass) < 100'000'000);
+    const ops::ConvolutionSizes sizes{{same(8), same(28), same(28)}, batch, 256, 512};
+    for (const Pass pass : all_passes) CHECK(choose_kernel(sizes, pass, 2)->scratch_size(2) < 25'000'000);
   }
 }
 
 TEST_CASE("the passes allocate nothing") {
   cpu::Threads threads(3);
-  for (const Index groups : {1, 32}) {
+  for (const Index groups : {1, 8, 32}) {
     const ops::ConvolutionSizes sizes{{{}, same(30), same(30)}, 2, 32, 32, groups};
     const ConvolutionCase example(sizes, Random(1));
-    const Index before_planning = allocation_count();
-    const cpu::Convolution convolution(sizes, threads.count());
-    REQUIRE(allocation_count() > before_planning);
     for (const Pass pass : all_passes) {
-      const Poisoned scratch(convolution.scratch_bytes(pass) / Index{sizeof(float)}, 0);
+      const Index before_planning = allocation_count();
+      const auto kernel = choose_kernel(sizes, pass, threads.count());
+      REQUIRE(allocation_count() > before_planning);
+      const Poisoned scratch(kernel->scratch_size(threads.count()), 0);
       example.check(pass, [&](float* result) {
         const Index before = allocation_count();
-        example.run(convolution, pass, threads, result, scratch.data());
+        kernel->run(threads, example.operands(pass, result), scratch.data());
         const Index made = allocation_count() - before;
         CHECK(made == 0);
       });

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "lockstep/core/cores.hpp"
-#include "lockstep/cpu/convolution.hpp"
+#include "lockstep/cpu/convolution_passes.hpp"
 #include "lockstep/cpu/reduce.hpp"
+#include "lockstep/ops/movement.hpp"
 #include "lockstep/runtime/block_kernel.hpp"
 #include "lockstep/runtime/host_backend.hpp"
 
@@ -46,38 +47,8 @@ class Backend : public HostBackend {
     Reduction(positions, channels).run(threads_, body, as<float>(scratch));
   }
 
-  class Convolution {
-    using Pass = cpu::Convolution::Pass;
-
-   public:
-    Convolution(Backend& backend, const ops::ConvolutionSizes& sizes, bool input_has_gradient)
-        : threads_(backend.threads_),
-          passes_(sizes, threads_.count()),
-          channels_(static_cast<int>(sizes.output_channels)),
-          input_has_gradient_(input_has_gradient) {}
-
-    int pitch() const { return channels_; }
-    graph::Needs needs() const {
-      return {.forward_scratch_bytes = passes_.scratch_bytes(Pass::forward),
-              .backward_scratch_bytes = std::max(passes_.scratch_bytes(Pass::weight_gradient),
-                                                 input_has_gradient_ ? passes_.scratch_bytes(Pass::input_gradient) : 0),
-              .keeps_inputs = true};
-    }
-
-    void forward(const ConvolutionAddresses<float>& at) const {
-      passes_.forward(threads_, at.input, at.weights, at.output, at.scratch);
-    }
-    void backward(const ConvolutionAddresses<float>& at) const {
-      if (at.weight_gradient) passes_.weight_gradient(threads_, at.input, at.output, at.weight_gradient, at.scratch);
-      if (at.input_gradient) passes_.input_gradient(threads_, at.output, at.weights, at.input_gradient, at.scratch);
-    }
-
-   private:
-    Threads& threads_;
-    cpu::Convolution passes_;
-    int channels_;
-    bool input_has_gradient_;
-  };
+  using Convolution = ConvolutionPasses;
+  Threads& threads() { return threads_; }
 
  private:
   static constexpr Index max_tasks = 256, smallest_task = 512;
@@ -91,6 +62,14 @@ class Backend : public HostBackend {
 
   Threads threads_;
 };
+
+// These take the place of the operations' own bodies.
+using OwnKernel = std::unique_ptr<Kernel<Backend>>;
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::AveragePool& pool);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Upsample& upsample);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::GlobalAverage& op);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Concatenate& op);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Flatten& op);
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
@@ -108,4 +87,6 @@ extern template std::unique_ptr<Member> make_member(const cpu::Device&, const Mo
                                                     Makers<cpu::Backend>,
                                                     const std::function<Membership(cpu::Backend&)>&);
 }  // namespace lockstep
+#else
+#include "lockstep/cpu/layer_kernels.hpp"
 #endif

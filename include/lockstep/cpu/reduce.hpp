@@ -12,7 +12,8 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA {
 struct VectorLanes {
   using Value = Vector;
   static constexpr int width = Vector::width;
-  static constexpr int loads_in_flight = 1;  // the core looks ahead by itself
+  static constexpr int loads_in_flight = 1;    // the core looks ahead by itself
+  static constexpr bool shares_places = true;  // one thread takes many registers of a position
 
   static Vector load(const float* from) { return Vector::load(from); }
   static Vector load(const float* from, int count) { return Vector::load(from, count); }

@@ -7,16 +7,18 @@
 #include "lockstep/ops/activation.hpp"
 #include "lockstep/ops/batch_norm.hpp"
 #include "lockstep/ops/convolution.hpp"
+#include "lockstep/ops/movement.hpp"
 #include "lockstep/ops/pool.hpp"
 #include "lockstep/ops/pool_taps.hpp"
 
 namespace lockstep::graph {
 
-/// A chain of these operations, in this order, each optional.
+/// A chain of these operations, in this order, each optional. Only a ReLU can follow an `add`.
 struct Block {
   const Node* convolution = nullptr;
   const Node* before = nullptr;
   const Node* norm = nullptr;
+  const Node* add = nullptr;
   const Node* after = nullptr;
   const Node* pool = nullptr;
 
@@ -27,6 +29,11 @@ struct Block {
       return true;
     };
     if (pool) return false;
+    if (add) {
+      const auto* activation = node.as<ops::Activation>();
+      return !after && activation && activation->kind == ops::Activation::Kind::relu && put(after);
+    }
+    if (node.as<ops::Add>()) return (convolution || norm) && !after && put(add);
     if (const auto* max = node.as<ops::MaxPool>()) return max->window.taps() <= ops::PoolTaps::capacity && put(pool);
     if (after) return false;
     if (node.as<ops::Activation>()) return put(before || norm ? after : before);
@@ -41,6 +48,7 @@ struct Step {
   const Node* last;
   bool fused;  ///< if not, it is one operation, and `block` is empty
   Block block;
+  std::vector<Value> inputs;  ///< those of `first`, and then what the block adds
   std::vector<int> variables;
 };
 
@@ -55,20 +63,24 @@ inline std::vector<int> count_readers(const Graph& graph, const Value& output) {
   return readers;
 }
 
-inline std::vector<Step> make_steps(const Graph& graph, const Value& output, bool fuse) {
+enum class Fusion { none, chains, chains_and_shortcuts };
+
+inline std::vector<Step> make_steps(const Graph& graph, const Value& output, Fusion fusion) {
   const std::vector<int> readers = count_readers(graph, output);
   std::vector<Step> steps;
   for (const Node& node : graph.nodes) {
     if (readers.data()[node.output.id] == 0) continue;
     Step* open = steps.empty() ? nullptr : &steps.back();
-    const bool follows = open && node.inputs.size() == 1 && node.inputs[0] == open->last->output &&
-                         readers.data()[node.inputs[0].id] == 1;
+    const bool may_follow = node.inputs.size() == 1 || (fusion == Fusion::chains_and_shortcuts && node.as<ops::Add>());
+    const bool follows = open && may_follow && std::ranges::count(node.inputs, open->last->output) == 1 &&
+                         readers.data()[open->last->output.id] == 1;
     if (follows && open->fused && open->block.take(node)) {
+      if (node.inputs.size() == 2) open->inputs.push_back(node.inputs[node.inputs[0] == open->last->output ? 1 : 0]);
       open->last = &node;
     } else {
       Block block;
-      const bool fused = fuse && block.take(node);
-      steps.push_back({&node, &node, fused, block, {}});
+      const bool fused = fusion != Fusion::none && block.take(node);
+      steps.push_back({&node, &node, fused, block, node.inputs, {}});
     }
     std::ranges::copy(node.variables, std::back_inserter(steps.back().variables));
   }

@@ -1,6 +1,7 @@
 // Derives the backward pass of a list of steps, and decides where in one arena everything lies.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "lockstep/graph/arena.hpp"
@@ -15,6 +16,9 @@ struct Needs {
   Index backward_scratch_bytes = 0;
   bool keeps_inputs = false;  ///< whether the backward pass reads them
   bool keeps_output = false;
+  Index kept_bytes = 0;                 ///< kept from one run to the next
+  bool adds_to_input_gradient = false;  ///< whether it can, for its first input
+  bool repeats_output = false;          ///< whether it can write its output again, cheaply, from what it saves
 };
 
 /// For each value, whether any variable's gradient flows through it.
@@ -38,11 +42,20 @@ class Plan {
     Index size;
   };
 
+  /// A value that the backward pass makes again, which spares keeping it.
+  struct Repetition {
+    std::size_t step;
+    Handle output;
+  };
+
   struct Placement {
     Array<Handle, ops::max_inputs> inputs{{Arena::none, Arena::none, Arena::none, Arena::none}};
-    Array<Handle, ops::max_inputs> input_gradients = inputs;
+    Array<Handle, ops::max_inputs> input_gradients = inputs, backward_inputs = inputs;
     Handle output = Arena::none, output_gradient = Arena::none;
     Handle saved = Arena::none, forward_scratch = Arena::none, backward_scratch = Arena::none;
+    Handle kept = Arena::none;
+    bool adds_to_input_gradient = false;
+    std::vector<Repetition> repetitions{};      ///< to do before the backward pass
     std::vector<Accumulation> accumulations{};  ///< to do after the backward pass
 
     bool runs_backward() const { return output_gradient != Arena::none; }
@@ -58,9 +71,16 @@ class Plan {
 
   Plan() = default;
   Plan(std::span<const Step> steps, std::span<const Needs> needs, const Request& request)
-      : placements(steps.size()), values_(request.gradients.size(), Arena::none), gradients_(values_) {
+      : placements(steps.size()),
+        values_(request.gradients.size(), Arena::none),
+        gradients_(values_),
+        repeaters_(values_.size()) {
     int time = 0;
     for (std::size_t s = 0; s < steps.size(); ++s) forward(steps[s], needs[s], request, placements[s], time++);
+    for (std::size_t s = 0; s < steps.size(); ++s) {
+      const int id = steps[s].last->output.id;
+      if (needs[s].repeats_output && request.gradients.begin()[id]) repeaters_.data()[id] = s;
+    }
     const Value& result = steps.back().last->output;
     output = values_.data()[result.id];
     arena.keep(output, time);
@@ -69,6 +89,9 @@ class Plan {
       output_gradient = gradients_.data()[result.id] = arena.add(bytes_for(result, request), time);
     }
     for (std::size_t s = steps.size(); s-- > 0;) backward(steps[s], needs[s], request, placements[s], ++time);
+    for (std::size_t s = 0; s < steps.size(); ++s) {
+      if (needs[s].kept_bytes > 0) arena.keep(placements[s].kept = arena.add(needs[s].kept_bytes, 0), time);
+    }
     bytes = arena.pack();
   }
 
@@ -83,8 +106,7 @@ class Plan {
   }
 
   void forward(const Step& step, const Needs& needs, const Request& request, Placement& place, int time) {
-    for (int k = 0; const Value& input : step.first->inputs)
-      arena.keep(place.inputs[k++] = values_.data()[input.id], time);
+    for (int k = 0; const Value& input : step.inputs) arena.keep(place.inputs[k++] = values_.data()[input.id], time);
     place.output = values_.data()[step.last->output.id] = arena.add(bytes_for(step.last->output, request), time);
     place.saved = arena.add(needs.saved_bytes, time);
     place.forward_scratch = arena.add(needs.forward_scratch_bytes, time);
@@ -98,12 +120,27 @@ class Plan {
     arena.keep(place.saved, end);
     arena.keep(place.backward_scratch = arena.add(needs.backward_scratch_bytes, time), end);
     if (needs.keeps_output) arena.keep(place.output, time);
-    for (int k = 0; k < std::ssize(step.first->inputs); ++k) {
-      const Value& input = step.first->inputs.data()[k];
-      if (needs.keeps_inputs) arena.keep(place.inputs[k], end);
+    for (int k = 0; k < std::ssize(step.inputs); ++k) {
+      const Value& input = step.inputs.data()[k];
+      const bool is_shortcut = step.block.add && k == 1;
+      if (needs.keeps_inputs && !is_shortcut) {
+        if (const auto repeater = std::exchange(repeaters_.data()[input.id], std::nullopt)) {
+          place.repetitions.push_back(
+              {*repeater, values_.data()[input.id] = arena.add(bytes_for(input, request), time)});
+        }
+        arena.keep(values_.data()[input.id], end);
+      }
+      place.backward_inputs[k] = values_.data()[input.id];
       if (!request.gradients.begin()[input.id]) continue;
-      const Handle own = place.input_gradients[k] = arena.add(bytes_for(input, request), time);
       Handle& total = gradients_.data()[input.id];
+      if (k == 0 && total != Arena::none && needs.adds_to_input_gradient) {
+        place.input_gradients[k] = total;
+        place.adds_to_input_gradient = true;
+        continue;
+      }
+      // A block leaves its shortcut's gradient where the output's was.
+      const Handle own = place.input_gradients[k] =
+          is_shortcut ? place.output_gradient : arena.add(bytes_for(input, request), time);
       if (total == Arena::none) {
         total = own;
       } else {
@@ -112,7 +149,8 @@ class Plan {
     }
   }
 
-  std::vector<Handle> values_, gradients_;  // by value
+  std::vector<Handle> values_, gradients_;             // by value
+  std::vector<std::optional<std::size_t>> repeaters_;  // the step that can make a value again, until it has
 };
 
 }  // namespace lockstep::graph

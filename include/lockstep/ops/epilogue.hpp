@@ -28,8 +28,9 @@ struct EpilogueArguments {
 
   const Stored* raw = nullptr;
   Stored* raw_gradient = nullptr;
-  Stored* picked = nullptr;   ///< each window's winning raw value
-  Stored* winners = nullptr;  ///< each window's winning tap, kept where windows do not tile
+  Stored* picked = nullptr;        ///< each window's winning raw value
+  Stored* winners = nullptr;       ///< each window's winning tap, kept where windows do not tile
+  const Stored* addend = nullptr;  ///< a shortcut, which joins v; never before a pool
   Stored* output = nullptr;
   const Stored* output_gradient = nullptr;
 
@@ -152,7 +153,9 @@ struct Epilogue : EpilogueArguments<Stored> {
     return load(this->output_gradient + Index{position} * this->channels + c.first, c.count);
   }
   constexpr void store_output(const Channel& c, int position, const Value& raw) const {
-    store(this->output + Index{position} * this->channels + c.first, this->after(v(c, raw)), c.count);
+    const Index i = Index{position} * this->channels + c.first;
+    store(this->output + i, this->after(this->addend ? v(c, raw) + load(this->addend + i, c.count) : v(c, raw)),
+          c.count);
   }
 
  private:

@@ -166,12 +166,19 @@ struct TiledGradient : RawGradient<E> {
 template <class E>
 struct GatheredGradient : RawGradient<E> {
   using Value = typename E::Value;
+  static constexpr bool lists = requires { requires E::Lanes::shares_places; };
   struct Place {
     int input;
-    PoolTaps::Readers readers;
+    std::conditional_t<lists, PoolTaps::ReaderList, PoolTaps::Readers> readers;
   };
 
-  constexpr Place locate(int position) const { return {position, this->taps.readers(position)}; }
+  constexpr Place locate(int position) const {
+    if constexpr (lists) {
+      return {position, this->taps.list(this->taps.readers(position))};
+    } else {
+      return {position, this->taps.readers(position)};
+    }
+  }
   constexpr void operator()(const auto& c, const Place& place, auto& sums) const {
     const Value raw = this->load_raw(this->raw, c, place.input);
     Value upstream(0.0F);

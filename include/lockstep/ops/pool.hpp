@@ -66,6 +66,8 @@ struct AveragePool : Pool {
   static constexpr bool channelwise = true;
   static constexpr bool linear = true;
 
+  constexpr bool counts_padding() const { return options.padding == Padding::given; }
+
   template <class Context>
   constexpr auto output(const Context& c, Index i) const {
     const Index channels = c.output_shape.channels();
@@ -88,7 +90,7 @@ struct AveragePool : Pool {
  private:
   template <class Real>
   constexpr Real count(Index position) const {
-    if (options.padding == Padding::given) return static_cast<Real>(window.taps());
+    if (counts_padding()) return static_cast<Real>(window.taps());
     int sources = 0;
     window.for_each_source(position, [&](int /*tap*/, Index /*source*/) { ++sources; });
     return static_cast<Real>(sources);

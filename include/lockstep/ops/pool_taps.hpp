@@ -84,6 +84,21 @@ class PoolTaps {
     }
   }
 
+  /// The same windows spelt out, which pays if many registers go through them.
+  struct ReaderList {
+    int count = 0;
+    Array<int, capacity> taps, outputs;
+  };
+
+  constexpr ReaderList list(const Readers& readers) const {
+    ReaderList all;
+    for_each(readers, [&all](int tap, int output) { all.taps[all.count] = tap, all.outputs[all.count++] = output; });
+    return all;
+  }
+  static constexpr void for_each(const ReaderList& all, auto visit) {
+    for (int k = 0; k < all.count; ++k) visit(all.taps[k], all.outputs[k]);
+  }
+
  private:
   constexpr int start(int a, int output) const { return output * window_[a].stride - window_[a].before; }
   constexpr bool holds(int a, int i) const { return i >= 0 && i < window_[a].input; }

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "lockstep/ops/epilogue_passes.hpp"
-#include "lockstep/runtime/kernel.hpp"
+#include "lockstep/runtime/direct_block_kernel.hpp"
 
 namespace lockstep {
 
@@ -14,18 +14,18 @@ class BlockKernel final : public Kernel<B> {
   using Stored = typename B::Activation;
 
  public:
-  BlockKernel(B& backend, const Site& site) : backend_(backend), graph_(site.graph), block_(site.step.block) {
+  BlockKernel(B& backend, const Site& site)
+      : backend_(backend), graph_(site.graph), block_(site.step.block), differentiates_(site.differentiates()) {
     const graph::Value& raw = block_.convolution ? block_.convolution->output : site.step.first->inputs[0];
     positions_ = static_cast<int>(site.rows() * raw.shape.positions());
     outputs_ = static_cast<int>(site.rows() * site.step.last->output.shape.positions());
     a_.pitch = a_.channels = static_cast<int>(raw.shape.channels());
-    if (block_.convolution) {
-      ops::ConvolutionSizes sizes = block_.convolution->as<ops::Convolution>()->sizes;
-      sizes.batch *= site.rows();
-      a_.pitch = convolution_.emplace(backend, sizes, site.input_has_gradient).pitch();
+    if constexpr (B::on_host) {
+      if (block_.convolution) convolution_.emplace(backend, site);
+    } else if (block_.convolution) {
+      a_.pitch = convolution_.emplace(backend, site.convolution_sizes(), site.input_has_gradient).pitch();
     }
     if (block_.before) a_.before = *block_.before->as<ops::Activation>();
-    if (block_.after) a_.after = *block_.after->as<ops::Activation>();
     if (block_.pool) a_.taps = ops::PoolTaps(block_.pool->as<ops::MaxPool>()->window);
     if (block_.norm) {
       a_.norm = *block_.norm->as<ops::BatchNorm>();
@@ -36,21 +36,35 @@ class BlockKernel final : public Kernel<B> {
     }
 
     const auto rows_of = [&](int positions) { return saved_.take(bytes_of<Stored>(Index{positions} * a_.pitch)); };
-    if (convolution_) convolution_saved_ = saved_.take(convolution_->needs().saved_bytes), raw_ = rows_of(positions_);
+    const bool in_place = B::on_host && !differentiates_ && !block_.pool;
+    if (convolution_) convolution_saved_ = saved_.take(convolution_->needs().saved_bytes);
+    if (convolution_ && !in_place) raw_ = rows_of(positions_);
     if (site.training && block_.pool && block_.norm) picked_ = rows_of(outputs_);
     if (site.training && block_.pool && !a_.taps.tiles()) winners_ = rows_of(outputs_);
     for (Index& table : tables_) table = saved_.take(bytes_of<float>(a_.channels));
   }
 
+  std::string name() const override {
+    if constexpr (B::on_host) {
+      if (convolution_) return convolution_->name();
+    }
+    return {};
+  }
+
   graph::Needs needs() const override {
-    const graph::Needs own = convolution_ ? convolution_->needs() : graph::Needs{.keeps_inputs = true};
+    graph::Needs needs = convolution_ ? convolution_->needs() : graph::Needs{.keeps_inputs = true};
     const Index sums = backend_.reduce_bytes(positions_, a_.channels);
-    return {saved_.bytes(), std::max(own.forward_scratch_bytes, sums), std::max(own.backward_scratch_bytes, sums),
-            own.keeps_inputs};
+    needs.saved_bytes = saved_.bytes();
+    needs.forward_scratch_bytes = std::max(needs.forward_scratch_bytes, sums);
+    needs.backward_scratch_bytes = std::max(needs.backward_scratch_bytes, sums);
+    needs.keeps_output = block_.add && block_.after;
+    needs.repeats_output = B::on_host && raw_ != absent && !block_.add && !block_.pool;
+    return needs;
   }
 
   void forward(const Addresses<B>& at) override {
     bind(at);
+    if (block_.after) a_.after = *block_.after->as<ops::Activation>();
     if (convolution_) convolution_->forward(convolution_addresses(at));
     const bool picks_first = a_.count > 0 && block_.pool && a_.taps.tiles();
     if (a_.count > 0) picks_first ? run<ops::MeasureAndPick>(outputs_, at) : run<ops::Measure>(positions_, at);
@@ -60,6 +74,12 @@ class BlockKernel final : public Kernel<B> {
 
   void backward(const Addresses<B>& at) override {
     bind(at);
+    if constexpr (B::on_host) {
+      // The shortcut takes the same gradient as v.
+      if (block_.add && block_.after) rectify_gradient(backend_, at, Index{outputs_} * a_.channels);
+      if (block_.add) a_.after = {};
+    }
+    if (!differentiates_) return;
     if (block_.norm && !block_.norm->frozen) run<ops::NormGradient>(outputs_, at);
     if (!a_.raw_gradient) return;
     share(at, /*forward=*/false);
@@ -71,6 +91,11 @@ class BlockKernel final : public Kernel<B> {
     if (convolution_) convolution_->backward(convolution_addresses(at));
   }
 
+  void repeat_output(const Addresses<B>& at) override {
+    bind(at);
+    run<ops::Activate>(outputs_, at);
+  }
+
  private:
   static constexpr Index absent = -1;
 
@@ -80,8 +105,9 @@ class BlockKernel final : public Kernel<B> {
 
   void bind(const Addresses<B>& at) {
     const auto saved = [&](Index offset) { return offset == absent ? nullptr : as<Stored>(at.saved, offset); };
-    a_.raw = convolution_ ? saved(raw_) : at.inputs[0];
-    a_.raw_gradient = convolution_ ? saved(raw_) : at.input_gradients[0];
+    a_.raw_gradient = !convolution_ ? at.input_gradients[0] : raw_ == absent ? at.output : saved(raw_);
+    a_.raw = convolution_ ? a_.raw_gradient : at.inputs[0];
+    a_.addend = at.inputs[1];
     a_.picked = saved(picked_);
     a_.winners = saved(winners_);
     a_.shared = shared_ == absent ? nullptr : as<double>(at.saved, shared_);
@@ -102,9 +128,8 @@ class BlockKernel final : public Kernel<B> {
   }
 
   ConvolutionAddresses<Stored> convolution_addresses(const Addresses<B>& at) const {
-    const graph::Variable& weight = variable(block_.convolution, ops::Convolution::weight);
-    return {at.inputs[0],          at.value(weight),    at.rounded_values + weight.offset, a_.raw_gradient,
-            at.input_gradients[0], at.gradient(weight), at.saved + convolution_saved_,     at.scratch};
+    return at.for_convolution(variable(block_.convolution, ops::Convolution::weight), a_.raw_gradient,
+                              convolution_saved_);
   }
 
   void share(const Addresses<B>& at, bool forward) {
@@ -126,6 +151,7 @@ class BlockKernel final : public Kernel<B> {
   B& backend_;
   const graph::Graph& graph_;
   graph::Block block_;
+  bool differentiates_;
   std::optional<typename B::Convolution> convolution_;
   ops::EpilogueArguments<Stored> a_{};
   int positions_ = 0, outputs_ = 0;  // before and after the pool
@@ -136,6 +162,9 @@ class BlockKernel final : public Kernel<B> {
 
 template <class B>
 std::unique_ptr<Kernel<B>> make_block_kernel(B& backend, const Site& site) {
+  if constexpr (B::on_host) {
+    if (DirectBlockKernel<B>::suits(site)) return std::make_unique<DirectBlockKernel<B>>(backend, site);
+  }
   return std::make_unique<BlockKernel<B>>(backend, site);
 }
 

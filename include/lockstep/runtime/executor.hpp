@@ -66,12 +66,14 @@ class Executor final : public Predictions {
     }
     if (!state_.data()) state_ = backend.allocate(sizeof state);
     weights.refresh();
-    program.bind(arena_.data(), {.values = weights.values(),
-                                 .rounded_values = weights.rounded(),
-                                 .version = model.weights->version(),
-                                 .gradients = gradients,
-                                 .state = this->state(),
-                                 .exchange = exchange});
+    program.bind(arena_.data(),
+                 {.values = weights.values(),
+                  .rounded_values = weights.rounded(),
+                  .version = model.weights->version(),
+                  .gradients = gradients,
+                  .state = this->state(),
+                  .exchange = exchange},
+                 std::exchange(last_run_, &program) == &program);
     int item = 1;  // the first is for the targets
     const auto stage = [&]<class T>(const T*& data, Index bytes) {
       if (data) data = static_cast<const T*>(backend.stage(slot, item, data, bytes));
@@ -147,6 +149,14 @@ class Executor final : public Predictions {
     }
   }
 
+  std::vector<Profile> take_profiles() override {
+    std::vector<Profile> profiles;
+    for (Program<B>& program : programs_) {
+      if (Profile profile = program.take_profile(); profile.runs > 0) profiles.push_back(std::move(profile));
+    }
+    return profiles;
+  }
+
  private:
   static constexpr std::size_t max_programs = 32;
 
@@ -190,6 +200,7 @@ class Executor final : public Predictions {
   InputRules rules_;
   float* carried_ = nullptr;  // where the last run left its state
   Buffer arena_, state_;
+  const void* last_run_ = nullptr;
   std::list<Program<B>> programs_;  // the last used first
 };
 

@@ -39,6 +39,34 @@ struct Site {
   bool input_has_gradient;  ///< of the first input
 
   Index rows() const { return batch * step.first->output.folded.size(); }
+
+  /// Whether a backward pass has more to do here than pass a gradient on to a shortcut.
+  bool differentiates() const {
+    return input_has_gradient ||
+           (training && std::ranges::any_of(step.variables, [&](int v) { return graph.variable(v).changes(); }));
+  }
+
+  ops::ConvolutionSizes convolution_sizes() const {
+    ops::ConvolutionSizes sizes = step.block.convolution->as<ops::Convolution>()->sizes;
+    sizes.batch *= rows();
+    return sizes;
+  }
+};
+
+/// What a back end's `Convolution` is given. In the backward pass `output` holds the output's gradient.
+template <class Activation>
+struct ConvolutionAddresses {
+  const Activation* input;
+  const float* weights;
+  const Activation* rounded_weights;
+  Activation* output;
+  Activation* input_gradient;  ///< null if not wanted
+  float* weight_gradient;      ///< null if not wanted
+  std::byte* saved;
+  std::byte* scratch;
+  std::byte* kept = nullptr;
+  bool kept_is_current = false;
+  bool adds_to_input_gradient = false;
 };
 
 /// A step's memory, and the flat buffers. What the step does not have is null.
@@ -59,10 +87,28 @@ struct Addresses {
   Real* gradients = nullptr;
   const ops::StepState* state = nullptr;
   Exchange* exchange = nullptr;
+  std::byte* kept = nullptr;
+  bool kept_is_current = false;  ///< `kept` holds what the last run left there, and no variable has changed since
+  bool adds_to_input_gradient = false;
 
   const Real* value(const graph::Variable& variable) const { return values + variable.offset; }
   Real* gradient(const graph::Variable& variable) const {
     return gradients && variable.changes() ? gradients + variable.offset : nullptr;
+  }
+
+  ConvolutionAddresses<Activation> for_convolution(const graph::Variable& weight, Activation* raw,
+                                                   Index saved_offset = 0) const {
+    return {inputs[0],
+            value(weight),
+            rounded_values + weight.offset,
+            raw,
+            input_gradients[0],
+            gradient(weight),
+            saved + saved_offset,
+            scratch,
+            kept,
+            kept_is_current,
+            adds_to_input_gradient};
   }
 };
 
@@ -71,22 +117,11 @@ template <class B>
 class Kernel {
  public:
   virtual ~Kernel() = default;
+  virtual std::string name() const { return {}; }  ///< of the algorithm, if there is a choice
   virtual graph::Needs needs() const = 0;
   virtual void forward(const Addresses<B>& at) = 0;
   virtual void backward(const Addresses<B>& at) = 0;
-};
-
-/// What a back end's `Convolution` is given. In the backward pass `output` holds the output's gradient.
-template <class Activation>
-struct ConvolutionAddresses {
-  const Activation* input;
-  const float* weights;
-  const Activation* rounded_weights;
-  Activation* output;
-  Activation* input_gradient;  ///< null if not wanted
-  float* weight_gradient;      ///< null if not wanted
-  std::byte* saved;
-  std::byte* scratch;
+  virtual void repeat_output(const Addresses<B>& /*at*/) {}  ///< if its `Needs` say that it can
 };
 
 /// Copies one register's worth of elements to another type.

@@ -5,6 +5,7 @@
 
 #include "lockstep/graph/build.hpp"
 #include "lockstep/runtime/inputs.hpp"
+#include "lockstep/runtime/profile.hpp"
 #include "lockstep/runtime/weights.hpp"
 
 namespace lockstep {
@@ -28,6 +29,8 @@ class Predictions {
   /// Runs inference, and shows the output of each fused block or other layer to `visit(name, values)`.
   using Visitor = std::function<void(const std::string&, std::span<const float>)>;
   virtual void activations(const Inputs& inputs, const Visitor& visit) = 0;
+  /// One for each shape of batch and mode that has run since the last call, training included. The latest is first.
+  virtual std::vector<Profile> take_profiles() = 0;
 
   template <class Result>
   Result predict_as(const Inputs& inputs, std::string_view layer = {}) {

@@ -171,6 +171,8 @@ template <class B, class Op>
 std::unique_ptr<Kernel<B>> make_operation_kernel(B& backend, const Site& site) {
   if constexpr (std::same_as<Op, ops::Input>) {
     return std::make_unique<InputKernel<B>>(backend, site);
+  } else if constexpr (requires(Op op) { own_kernel(backend, site, op); }) {
+    return own_kernel(backend, site, *site.step.first->as<Op>());
   } else {
     if constexpr (requires { requires Op::channelwise; } || (B::on_host && requires { requires Op::wide_on_host; })) {
       const auto fills = [](const graph::Value& value) {

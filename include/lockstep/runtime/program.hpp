@@ -1,9 +1,11 @@
 // A network made ready to run on one back end, for one shape of batch and one mode.
 #pragma once
 
+#include <chrono>
 #include <limits>
 
 #include "lockstep/runtime/kernel_makers.hpp"
+#include "lockstep/runtime/profile.hpp"
 
 namespace lockstep {
 
@@ -46,7 +48,9 @@ class Program {
   Program(B& backend, const KernelMakers<B>& makers, graph::Graph graph, const ProgramKey& key)
       : backend_(backend), graph_(std::move(graph)), key_(key) {
     result_ = key.output.empty() ? graph_.output : graph_.named.find(key.output)->second;
-    steps_ = graph::make_steps(graph_, result_, B::fuses);
+    using enum graph::Fusion;
+    steps_ = graph::make_steps(graph_, result_, !B::fuses ? none : B::on_host ? chains_and_shortcuts : chains);
+    seconds_.resize(steps_.size());
     const bool training = key.mode != Mode::inference;
     graph::Plan::Request request{key.batch, sizeof(Stored), training ? 0 : bytes_of<float>(output_size()),
                                  std::vector(graph_.nodes.size(), training), B::lag};
@@ -68,10 +72,13 @@ class Program {
   Index output_size() const { return key_.batch * result_.size(); }
 
   /// Sets where the arena and the flat buffers lie. A recording of other addresses is forgotten.
-  void bind(std::byte* arena, const Addresses<B>& flat) {
+  /// `ran_last` says that no other program has used the arena since this one.
+  void bind(std::byte* arena, const Addresses<B>& flat, bool ran_last) {
     if (arena != arena_ || flat.gradients != flat_.gradients) recordings = {};
+    const bool kept_is_current = flat_.kept_is_current && ran_last && flat.version == flat_.version;
     arena_ = arena;
     flat_ = flat;
+    flat_.kept_is_current = kept_is_current;
   }
 
   Stored* output() const { return at(plan_.output); }
@@ -85,10 +92,15 @@ class Program {
 
   void forward(auto done) {
     for (std::size_t s = 0; s < steps_.size(); ++s) {
-      const Addresses<B> here = addresses(s, &Placement::forward_scratch);
-      kernels_[s]->forward(here);
+      const bool borrowed = borrow_input(s);
+      const Addresses<B> here = addresses(s, /*backward=*/false);
+      const auto start = Clock::now();
+      if (!borrowed) kernels_[s]->forward(here);
+      seconds_[s].forward += since(start);
       done(steps_[s], here);
     }
+    flat_.kept_is_current = true;
+    ++runs_;
   }
 
   /// Calls `done(step, addresses)` once each step's work has been issued.
@@ -96,19 +108,72 @@ class Program {
     for (std::size_t s = steps_.size(); s-- > 0;) {
       backend_.advance();
       if (!plan_.placements[s].runs_backward()) continue;
-      const Addresses<B> here = addresses(s, &Placement::backward_scratch);
+      const Addresses<B> here = addresses(s, /*backward=*/true);
+      const auto start = Clock::now();
+      for (const auto& [step, output] : plan_.placements[s].repetitions) {
+        Addresses<B> there = addresses(step, /*backward=*/false);
+        there.output = at(output);
+        kernels_[step]->repeat_output(there);
+      }
       kernels_[s]->backward(here);
       for (const auto& sum : plan_.placements[s].accumulations) {
         backend_.for_each(ceil_div(sum.size, B::Lanes::width),
                           bodies::Accumulate<typename B::Lanes, Stored>{at(sum.total), at(sum.part), sum.size});
       }
+      seconds_[s].backward += since(start);
       done(steps_[s], here);
     }
     backend_.join();
   }
 
+  /// Covers the runs since the last call.
+  Profile take_profile() {
+    Profile profile{key_.batch, key_.mode != Mode::inference, std::exchange(runs_, 0), arena_bytes()};
+    const auto runs = static_cast<double>(std::max<Index>(profile.runs, 1));
+    for (std::size_t s = 0; s < steps_.size(); ++s) {
+      const graph::Step& step = steps_[s];
+      const int gradients =
+          (profile.training && !step.first->frozen) + (plan_.placements[s].input_gradients[0] != graph::Arena::none);
+      StepProfile& line =
+          profile.steps.emplace_back(describe(step, key_.batch * step.first->output.folded.size(), 1 + gradients));
+      const graph::Needs needs = kernels_[s]->needs();
+      line.kernel = kernels_[s]->name();
+      line.bytes = bytes_of<Stored>(key_.batch * step.last->output.size()) + needs.saved_bytes + needs.kept_bytes;
+      line.forward_seconds = std::exchange(seconds_[s].forward, 0) / runs;
+      line.backward_seconds = std::exchange(seconds_[s].backward, 0) / runs;
+    }
+    return profile;
+  }
+
  private:
   using Placement = graph::Plan::Placement;
+  using Clock = std::chrono::steady_clock;
+
+  struct Seconds {
+    double forward = 0, backward = 0;
+  };
+  struct Borrowed {
+    graph::Arena::Handle handle;
+    Stored* data;  // null if the input is not borrowed
+  };
+
+  /// A GPU's work has only been issued by now.
+  static double since(Clock::time_point start) {
+    return B::on_host ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
+  }
+
+  /// The host reads a caller's floats where they lie. No kernel writes to its inputs.
+  bool borrow_input(std::size_t s) {
+    if constexpr (B::on_host && std::same_as<Stored, float>) {
+      if (const auto* input = steps_[s].first->template as<ops::Input>()) {
+        const ops::InputSource& source = flat_.state->inputs[input->slot];
+        auto* data = source.is_bytes || input->ids ? nullptr : static_cast<float*>(const_cast<void*>(source.data));
+        borrowed_[input->slot] = {plan_.placements[s].output, data};
+        return data != nullptr;
+      }
+    }
+    return false;
+  }
 
   void check_positions(const graph::Node& node) const {
     const Index positions = key_.batch * node.output.folded.size() * node.output.shape.positions();
@@ -117,19 +182,26 @@ class Program {
     }
   }
 
-  Stored* at(graph::Arena::Handle handle) const { return as<Stored>(plan_.arena.address(arena_, handle)); }
+  Stored* at(graph::Arena::Handle handle) const {
+    for (const Borrowed& input : borrowed_) {
+      if (input.data && input.handle == handle) return input.data;
+    }
+    return as<Stored>(plan_.arena.address(arena_, handle));
+  }
 
-  Addresses<B> addresses(std::size_t s, graph::Arena::Handle Placement::*scratch) const {
+  Addresses<B> addresses(std::size_t s, bool backward) const {
     const Placement& place = plan_.placements[s];
     Addresses<B> result = flat_;
     for (int k = 0; k < ops::max_inputs; ++k) {
-      result.inputs[k] = at(place.inputs[k]);
+      result.inputs[k] = at(backward ? place.backward_inputs[k] : place.inputs[k]);
       result.input_gradients[k] = at(place.input_gradients[k]);
     }
     result.output = at(place.output);
     result.output_gradient = at(place.output_gradient);
     result.saved = plan_.arena.address(arena_, place.saved);
-    result.scratch = plan_.arena.address(arena_, place.*scratch);
+    result.scratch = plan_.arena.address(arena_, backward ? place.backward_scratch : place.forward_scratch);
+    result.kept = plan_.arena.address(arena_, place.kept);
+    result.adds_to_input_gradient = place.adds_to_input_gradient;
     return result;
   }
 
@@ -142,6 +214,9 @@ class Program {
   graph::Plan plan_;
   std::byte* arena_ = nullptr;
   Addresses<B> flat_{};
+  Array<Borrowed, ops::max_inputs> borrowed_{};
+  std::vector<Seconds> seconds_;
+  Index runs_ = 0;
 
  public:
   /// For the two kinds of step that a trainer may take. Last, so that they end before the kernels that they replay.

@@ -32,6 +32,12 @@ class BlockMover : public Operand {
     store_transformed(in_buffer(buffer), region, tensor, accumulate, staging);
   }
 
+  /// For a tiling whose columns are its channels.
+  void finish(const Finish& finish, const Region& region, float* tensor) const {
+    tiling.for_each_run(region,
+                        [&](Index /*row*/, const Run& run) { copier_.finish(finish, run, region.columns, tensor); });
+  }
+
   const BlockLayout layout;
 
  private:
@@ -49,10 +55,16 @@ class BlockMover : public Operand {
     });
   }
 
+  /// Likewise, a tile goes straight to the tensor if it can be written in whole panels.
   void store_transformed(const Block<float>& block, const Region& region, float* tensor, bool accumulate,
                          float* staging) const {
-    const TileSweep sweep = dense_sweep(Direction::from_points, layout.element_stride, region.columns.pieces(panel));
+    const Index panels = region.columns.pieces(panel);
+    const TileSweep to_tensor(transform, Direction::from_points, copier_.strides(), layout.point_stride, panels);
+    const TileSweep sweep = dense_sweep(Direction::from_points, layout.element_stride, panels);
     tiling.for_each_run(region, [&](Index row, const Run& run) {
+      if (!accumulate && run.absent == 0 && run.columns.size() == panels * panel) {
+        return to_tensor(block.row(row), tensor + run.offset);
+      }
       if (run.columns.begin == 0) sweep(block.row(row), staging);
       copier_.scatter(staging + run.columns.begin, layout.element_stride, run, tensor, accumulate);
     });

@@ -17,17 +17,24 @@ class BlockedProduct {
         result_(product.result, schedule_.result) {}
 
   Index scratch_size(int workers) const { return worker_offset(workers); }
+  Index kept_size() const { return schedule_.kept_size(); }
+
+  void keep(Threads& threads, const float* tensor, float* kept, float* scratch) const {
+    load_shared(threads, {.left = tensor, .right = tensor, .kept = kept}, schedule_.all_depth, scratch, /*kept=*/true);
+  }
 
   void run(Threads& threads, const Tensors& tensors, float* scratch) const {
     const Schedule& s = schedule_;
     const Index tasks_at_once = s.concurrent_slices() * s.tasks_in_slice();
     for (Index first = 0; first < s.slices() * s.tasks_in_slice(); first += tasks_at_once) {
-      if (s.slices_take_turns()) load_shared(threads, tensors, s.slice_of(first), scratch);
+      if (s.slices_take_turns()) load_shared(threads, tensors, s.slice_of(first), scratch, /*kept=*/false);
       threads.run(tasks_at_once, [&](Index index, int worker) {
         const Index copy = index / s.tasks_in_slice();
-        const Tensors own{tensors.left, tensors.right, copy == 0 ? tensors.result : scratch + copy_offset(copy)};
+        Tensors own = tensors;
+        if (copy > 0) own.result = scratch + copy_offset(copy);
+        own.accumulate = copy == 0 && (tensors.accumulate || first > 0);
         const Index following = std::min(index + 1, tasks_at_once - 1);
-        run_task(own, first + index, first + following, /*accumulate=*/first > 0, workspace(scratch, worker));
+        run_task(own, first + index, first + following, workspace(scratch, tensors.kept, worker));
       });
     }
     if (s.concurrent_slices() > 1) add_copies(threads, tensors.result, scratch);
@@ -47,25 +54,29 @@ class BlockedProduct {
     return copy_offset(schedule_.concurrent_slices()) + worker * schedule_.worker_size();
   }
 
-  Workspace workspace(float* scratch, int worker) const {
+  Workspace workspace(float* scratch, float* kept, int worker) const {
     float* left = scratch + worker_offset(worker);
     float* right = left + schedule_.own_left_size();
     float* result = right + schedule_.own_right_size();
-    return {schedule_.share_left ? scratch : left,
-            schedule_.share_right ? scratch + schedule_.shared_left_size() : right, result,
-            result + result_.layout.size};
+    return {left_.kept             ? kept
+            : schedule_.share_left ? scratch
+                                   : left,
+            right_.kept             ? kept
+            : schedule_.share_right ? scratch + schedule_.shared_left_size()
+                                    : right,
+            result, result + result_.layout.size};
   }
 
-  void load_shared(Threads& threads, const Tensors& tensors, Range slice, float* scratch) const {
+  void load_shared(Threads& threads, const Tensors& tensors, Range slice, float* scratch, bool kept) const {
     const Schedule& s = schedule_;
-    const Workspace shared = workspace(scratch, 0);
+    const Workspace shared = workspace(scratch, tensors.kept, 0);
     const Index depths = s.depth_blocks();
-    if (s.share_left) {
+    if (s.share_left && left_.kept == kept) {
       load_blocks(threads, left_, tensors.left, shared.left, s.row_blocks() * depths, scratch, [&](Index block) {
         return left_.region(s.all_rows.piece(block / depths, s.rows), slice.piece(block % depths, s.depth));
       });
     }
-    if (s.share_right) {
+    if (s.share_right && right_.kept == kept) {
       load_blocks(threads, right_, tensors.right, shared.right, s.column_blocks() * depths, scratch, [&](Index block) {
         return right_.region(slice.piece(block % depths, s.depth), s.all_columns.piece(block / depths, s.columns));
       });
@@ -86,23 +97,23 @@ class BlockedProduct {
       Region region = region_of(block);
       region.rows = region.rows.piece(part, tiles);
       if (region.rows.empty() || region.columns.empty()) return;
-      mover.load(tensor, region, blocks + block * layout.size + part * part_stride, workspace(scratch, worker).staging);
+      mover.load(tensor, region, blocks + block * layout.size + part * part_stride,
+                 workspace(scratch, nullptr, worker).staging);
     });
   }
 
   /// `following` is the task that this worker is likely to take next.
-  void run_task(const Tensors& tensors, Index task, Index following, bool accumulate, const Workspace& space) const {
+  void run_task(const Tensors& tensors, Index task, Index following, const Workspace& space) const {
     const Index steps = schedule_.steps_in(task);
     Step now = schedule_.step(task, 0);
     for (Index n = 1; n <= steps; ++n) {
       const Step next = n < steps ? schedule_.step(task, n) : schedule_.step(following, 0);
-      run_step(tensors, now, next, accumulate, space);
+      run_step(tensors, now, next, space);
       now = next;
     }
   }
 
-  void run_step(const Tensors& tensors, const Step& now, const Step& next, bool accumulate,
-                const Workspace& space) const {
+  void run_step(const Tensors& tensors, const Step& now, const Step& next, const Workspace& space) const {
     const Region left = left_.region(now.rows, now.depth), right = right_.region(now.depth, now.columns);
     const Region result = result_.region(now.rows, now.columns);
     if (now.loads_left) left_.load(tensors.left, left, space.left, space.staging);
@@ -119,10 +130,15 @@ class BlockedProduct {
          .rows = now.rows.size(),
          .panels = now.columns.pieces(panel),
          .depth = now.depth.size(),
-         .accumulate = !now.starts_sum || (accumulate && result_.layout.in_place())},
+         .accumulate = !now.starts_sum || (tensors.accumulate && result_.layout.in_place()),
+         .next_left = next.left_block == now.left_block ? nullptr : space.left + next.left_block * left_.layout.size,
+         .next_right =
+             next.right_block == now.right_block ? nullptr : space.right + next.right_block * right_.layout.size},
         queue);
 
-    if (now.ends_sum) result_.store(space.result, result, tensors.result, accumulate, space.staging);
+    if (now.ends_sum) result_.store(space.result, result, tensors.result, tensors.accumulate, space.staging);
+    if (tensors.finish && now.depth.end == schedule_.all_depth.end)
+      result_.finish(tensors.finish, result, tensors.result);
   }
 
   void queue_prefetches(PrefetchQueue& queue, const Tensors& tensors, const Step& now, const Step& next) const {
@@ -130,6 +146,9 @@ class BlockedProduct {
     const bool left_streams = left_.layout.in_place() && schedule_.columns <= panel;
     if (now.ends_sum && !result_.layout.in_place()) {
       queue.add(result_.tiling, tensors.result, result_.region(now.rows, now.columns));
+    }
+    if (now.ends_sum && tensors.finish.addend) {
+      queue.add(result_.tiling, tensors.finish.addend, result_.region(now.rows, now.columns));
     }
     if (next.loads_left && !left_streams) queue.add(left_.tiling, tensors.left, left_.region(next.rows, next.depth));
     if (next.loads_right && !right_.layout.in_place()) {

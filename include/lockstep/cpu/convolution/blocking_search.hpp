@@ -27,9 +27,17 @@ class BlockingSearch {
         product_(product),
         pass_(pass) {}
 
-  /// Only a weight gradient is small enough, and dense enough, to be summed from copies.
+  /// Only a weight gradient is small enough, and dense enough, to be summed from copies. What is kept is kept whole.
   bool allows(const Blocking& blocking) const {
+    if (product_.left.kept) return blocking.share_left && blocking.slice >= product_.depth();
+    if (product_.right.kept) return blocking.share_right && blocking.slice >= product_.depth();
     return blocking.slices_take_turns() || blocking.slice >= product_.depth() || pass_ == Pass::weight_gradient;
+  }
+
+  /// Whether what the product keeps, if anything, is small enough before it is padded.
+  static bool can_keep(const Product& product) {
+    const Index width = product.left.kept ? product.rows() : product.right.kept ? product.columns() : 0;
+    return product.points() * product.depth() * width <= max_kept_size;
   }
 
   /// The blocking with this depth and about this many slices.
@@ -66,6 +74,7 @@ class BlockingSearch {
  private:
   /// Limits on scratch, in floats.
   static constexpr Index max_common_size = (56 << 20) / 4, max_worker_size = (12 << 20) / 4;
+  static constexpr Index max_kept_size = (18 << 20) / 4;
   static constexpr Index max_slices = 128;
 
   /// Lengths up to `most` that cut `extent` evenly: multiples of `unit`, each about a third more than the last.
@@ -82,7 +91,8 @@ class BlockingSearch {
     if (!allows(blocking)) return impossible;
     const Schedule s(product_, blocking);
     const Index common = s.shared_size() + (s.concurrent_slices() - 1) * product_.result.tiling.span();
-    if (common > max_common_size || s.worker_size() > max_worker_size) return impossible;
+    if (common > max_common_size || s.worker_size() > max_worker_size || s.kept_size() > max_kept_size)
+      return impossible;
     if ((s.share_left && s.left.in_place()) || (s.share_right && s.right.in_place())) return impossible;
     return CostModel(product_, s).cycles(workers);
   }

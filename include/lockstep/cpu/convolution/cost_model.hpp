@@ -20,14 +20,14 @@ class CostModel {
     double total = real(tiles * (product.depth() + tile_overhead));
     for (const Operand* operand : {&product.left, &product.right, &product.result}) {
       const bool transposed = operand->turned && operand != &product.left;
-      if (transposed || operand->tiling.matrix_stride() == 0)
+      if (!operand->kept && (transposed || operand->tiling.matrix_stride() == 0))
         total += moving(*operand, operand->tiling.columns(), transposed);
     }
     return total;
   }
 
   double cycles(int workers) const {
-    const Index working_set = s_.left.size + s_.right.size + s_.result.size, shared = s_.shared_size();
+    const Index working_set = s_.left.size + s_.right.size + s_.result.size, shared = s_.shared_size() + s_.kept_size();
     const double own_line = working_set <= level_2 ? 0 : line_cycles(typical_cores * working_set);
     const double shared_line =
         shared + working_set <= level_2 ? 0 : line_cycles(shared + typical_cores * s_.worker_size());
@@ -36,7 +36,8 @@ class CostModel {
 
     const double steps = real(s_.row_blocks() * s_.column_blocks() * s_.all_depth.pieces(s_.depth));
     const double traffic = steps * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
-                                    lines(s_.result.size) * own_line);
+                                    lines(s_.result.size) * own_line) +
+                           lines(s_.kept_size()) * (memory_cycles - level_3_cycles);
     const double sums = arithmetic() + steps * (step_overhead + point_overhead * real(product_.points()));
     const double multiplying = std::max(sums, traffic) + blocks_exposed * std::min(sums, traffic);
 
@@ -51,7 +52,7 @@ class CostModel {
     // At the end of a run, a worker waits half a task on average.
     const double idle = 0.5 * workers / real(s_.tasks_in_slice() * s_.concurrent_slices());
     const double barriers = real(s_.slices_take_turns() ? 2 * s_.slices() : 1) * barrier_cycles;
-    return (multiplying + transfers + copies) * (1 + idle) + barriers;
+    return (multiplying + transfers + copies) * (1 + idle) + barriers + lines(s_.kept_size()) * kept_cycles;
   }
 
  private:
@@ -71,6 +72,9 @@ class CostModel {
   static constexpr Index tile_overhead = 4;
   static constexpr double sweep_overhead = 15, run_overhead = 20, point_overhead = 25, row_overhead = 35;
   static constexpr double step_overhead = 1000, barrier_cycles = 20'000;
+
+  /// What a line of kept weights must save, to be worth its memory.
+  static constexpr double kept_cycles = 4;
 
   // Cycles for a panel.
   static constexpr double copy_cycles = 4.5, transpose_cycles = 10;
@@ -129,6 +133,7 @@ class CostModel {
   /// Moving an operand between its tensor and its blocks, `times` over.
   static double transfer(const Operand& operand, const BlockLayout& layout, Extents block, Index times, bool shared,
                          double block_line) {
+    if (operand.kept) return 0;
     const Tiling& tiling = operand.tiling;
     const Index width = operand.turned ? block.rows : block.columns;
     const double jumps = width < tiling.channels ? real(tiling.span()) / real(width) : 0;

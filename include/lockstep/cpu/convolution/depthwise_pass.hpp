@@ -1,12 +1,11 @@
 // A pass of a convolution that keeps its channels apart. There is no matrix to multiply, so vectors run across groups.
 #pragma once
 
-#include "lockstep/cpu/convolution/pass_kernel.hpp"
-#include "lockstep/ops/window.hpp"
+#include "lockstep/cpu/convolution/window_walk.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-/// Scratch holds filters with the channels last: one copy of the weights, or partial sums of their gradient.
+/// Scratch holds filters with the channels last: one copy of the weights, or each task's sums of their gradient.
 class DepthwisePass final : public PassKernel {
  public:
   static bool suits(const ops::ConvolutionSizes& sizes) {
@@ -15,78 +14,88 @@ class DepthwisePass final : public PassKernel {
 
   DepthwisePass(const ops::ConvolutionSizes& sizes, Pass pass)
       : PassKernel("depthwise"),
-        window_(sizes.window),
+        walk_(sizes.window, sizes.batch, sizes.groups, pass == Pass::input_gradient, Averaging::none),
         pass_(pass),
-        channels_(sizes.groups),
-        positions_{0, sizes.batch * (pass == Pass::input_gradient ? window_.inputs() : window_.outputs())},
-        task_length_(std::max(ceil_div(floats_in_task, channels_), positions_.pieces(most_tasks))),
-        filter_size_(round_up(sizes.weight_size(), cache_line)) {}
+        taps_(sizes.window.taps()),
+        pitch_(round_up(sizes.groups, slab)) {}
 
-  Index scratch_size(int) const override { return (pass_ == Pass::weight_gradient ? tasks() : 1) * filter_size_; }
+  Index scratch_size(int) const override {
+    return (pass_ == Pass::weight_gradient ? walk_.tasks() : 1) * taps_ * pitch_;
+  }
 
   void run(Threads& threads, const Tensors& tensors, float* scratch) const override {
     pass_ == Pass::weight_gradient ? correlate(threads, tensors, scratch) : filter(threads, tensors, scratch);
   }
 
  private:
-  static constexpr Index most_tasks = 128;
-
-  Index tasks() const { return positions_.pieces(task_length_); }
+  /// The channels whose gradients are summed at once.
+  static constexpr Index slab_vectors = 4, slab = slab_vectors * Vector::width;
 
   /// The forward pass, or the input gradient.
   void filter(Threads& threads, const Tensors& tensors, float* weights) const {
-    for (Index tap = 0; tap < window_.taps(); ++tap) {
-      for (Index c = 0; c < channels_; ++c) weights[tap * channels_ + c] = tensors.right[c * window_.taps() + tap];
+    for (Index tap = 0; tap < taps_; ++tap) {
+      for (Index c = 0; c < walk_.channels; ++c) weights[tap * pitch_ + c] = tensors.right[c * taps_ + tap];
     }
-    for_each_piece(threads, positions_.size(), task_length_, [&](Range part) {
-      for (Index position = part.begin; position < part.end; ++position) {
-        float* sums = tensors.result + position * channels_;
-        std::fill_n(sums, channels_, 0.0F);
-        const auto add_tap = [&](Index tap, Index other) {
-          add_products(sums, tensors.left + other * channels_, weights + tap * channels_);
-        };
-        pass_ == Pass::forward ? window_.for_each_source(position, add_tap)
-                               : window_.for_each_reader(position, add_tap);
-      }
-    });
-  }
-
-  /// The weight gradient.
-  void correlate(Threads& threads, const Tensors& tensors, float* partial_sums) const {
-    for_each_piece(threads, positions_.size(), task_length_, [&](Range part) {
-      float* sums = partial_sums + part.begin / task_length_ * filter_size_;
-      std::fill_n(sums, filter_size_, 0.0F);
-      for (Index position = part.begin; position < part.end; ++position) {
-        window_.for_each_source(position, [&](Index tap, Index source) {
-          add_products(sums + tap * channels_, tensors.left + position * channels_, tensors.right + source * channels_);
+    threads.run(walk_.tasks(), [&](Index task, int) {
+      const Finish finish = tensors.finish;
+      walk_.for_each_stretch(task, [&](const WindowWalk::Stretch& stretch) {
+        walk_.sum(stretch, tensors.left, tensors.result, [=, pitch = pitch_](const WindowWalk::Term& term, Index c) {
+          return Vector::load(weights + term.tap * pitch + c);
         });
-      }
+        for (Index p = 0; finish && p < stretch.count; ++p) {
+          finish.apply(tensors.result, stretch.target + p * walk_.target_step, {0, walk_.channels});
+        }
+      });
     });
-    threads.run(window_.taps(), [&](Index tap, int) {
-      for (Index c = 0; c < channels_; ++c) {
-        float total = 0;
-        for (Index task = 0; task < tasks(); ++task) total += partial_sums[task * filter_size_ + tap * channels_ + c];
-        tensors.result[c * window_.taps() + tap] = total;
+  }
+
+  /// The weight gradient. Vectors that overlap in the tensors have separate places among the sums.
+  void correlate(Threads& threads, const Tensors& tensors, float* partial_sums) const {
+    const Index size = taps_ * pitch_;
+    threads.run(walk_.tasks(), [&](Index task, int) {
+      float* sums = partial_sums + task * size;
+      std::fill_n(sums, size, 0.0F);
+      walk_.for_each_stretch(task, [&](const WindowWalk::Stretch& stretch) {
+        for (Index c = 0; c < walk_.channels; c += slab) {
+          for (const WindowWalk::Term& term : stretch.terms) {
+            const auto add = [&](Index lanes) {
+              add_products(tensors.left + stretch.target, tensors.right + stretch.source + term.source, stretch.count,
+                           c, lanes, sums + term.tap * pitch_ + c);
+            };
+            walk_.channels >= Vector::width ? add(Vector::width) : add(walk_.channels);
+          }
+        }
+      });
+    });
+    threads.run(taps_, [&](Index tap, int) {
+      float* total = partial_sums + tap * pitch_;
+      for (Index task = 1; task < walk_.tasks(); ++task) put(total + task * size, total, pitch_, /*accumulate=*/true);
+      for (Index c = 0; c < walk_.channels; ++c) {
+        const Index first = c - c % Vector::width;
+        tensors.result[c * taps_ + tap] = total[first + c - walk_.vector_start(first)];
       }
     });
   }
 
-  /// sums += a * b, for each channel.
-  void add_products(float* sums, const float* a, const float* b) const {
-    const Index channels = channels_;
-    Index c = 0;
-    for (; c + Vector::width <= channels; c += Vector::width) {
-      multiply_add(Vector::load(a + c), Vector::load(b + c), Vector::load(sums + c)).store(sums + c);
+  [[gnu::always_inline]] void add_products(const float* gradient, const float* input, Index positions, Index first,
+                                           Index lanes, float* sums) const {
+    Vector own[slab_vectors] = {};
+    for (; positions > 0; --positions, gradient += walk_.target_step, input += walk_.source_step) {
+      LOCKSTEP_UNROLL
+      for (Index i = 0; i < slab_vectors; ++i) {
+        const Index c = walk_.vector_start(first + i * Vector::width);
+        own[i] = multiply_add(Vector::load(gradient + c, lanes), Vector::load(input + c, lanes), own[i]);
+      }
     }
-    for (; c < channels; ++c) sums[c] += a[c] * b[c];
+    LOCKSTEP_UNROLL
+    for (Index i = 0; i < slab_vectors; ++i)
+      (Vector::load(sums + i * Vector::width) + own[i]).store(sums + i * Vector::width);
   }
 
-  ops::Window window_;
+  WindowWalk walk_;
   Pass pass_;
-  Index channels_;
-  Range positions_;
-  Index task_length_;
-  Index filter_size_;
+  Index taps_;
+  Index pitch_;
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

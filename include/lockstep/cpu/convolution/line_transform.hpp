@@ -124,7 +124,8 @@ inline constexpr Form form{.input = {Points, Points, &transform_lines<to_points<
 inline constexpr Form direct_form{};
 
 /// Two and four taps are what strides leave of larger filters.
-inline constexpr std::array winograd_forms{form<4, 2>, form<2, 3>, form<3, 3>, form<4, 3>, form<5, 3>, form<6, 3>,
-                                           form<7, 3>, form<4, 4>, form<2, 5>, form<4, 5>, form<2, 7>};
+inline constexpr std::array winograd_forms{form<4, 2>, form<7, 2>, form<2, 3>, form<3, 3>, form<4, 3>,
+                                           form<5, 3>, form<6, 3>, form<7, 3>, form<4, 4>, form<2, 5>,
+                                           form<4, 5>, form<2, 7>, form<3, 7>};
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -20,6 +20,7 @@ struct Multiplication {
   bool left_turned;
   Index points, rows, panels, depth;
   bool accumulate;
+  const float *next_left, *next_right;  ///< The blocks to fetch for the next multiplication, or null.
 };
 
 /// Walks through the next point's matrix, a few bytes for each step of the micro-kernel.
@@ -29,10 +30,10 @@ struct Lookahead {
 
   Lookahead(const Block<const float>& block, Index steps) : bytes(block.point_stride * Index{sizeof(float)} / steps) {}
 
-  /// After the last point there is nothing to fetch.
-  void restart(const Block<const float>& block, bool last) {
-    next = reinterpret_cast<const char*>(last ? block.data : block.data + block.point_stride);
-    if (last) bytes = 0;
+  /// The last point is followed by the first of `following`, or by nothing.
+  void restart(const Block<const float>& block, bool last, const float* following) {
+    next = reinterpret_cast<const char*>(!last ? block.data + block.point_stride : following ? following : block.data);
+    if (last && !following) bytes = 0;
   }
   void advance() { prefetch(std::exchange(next, next + bytes)); }
 };
@@ -74,10 +75,10 @@ class RegisterTile {
 
 /// Computes some rows of one point's result, `Rows` at a time.
 template <int Rows>
-[[gnu::flatten]] void multiply_rows(const Multiplication& p, Range rows, Lookaheads& ahead) {
+[[gnu::flatten]] void multiply_rows(const Multiplication& p, Range rows, Range columns, Lookaheads& ahead) {
   const Index row_stride = p.left_turned ? 1 : p.left.row_stride, depth_stride = p.left_turned ? p.left.row_stride : 1;
   for (Index row = rows.begin; row < rows.end; row += Rows) {
-    for (Index column = 0; column < p.panels * panel; column += panel) {
+    for (Index column = columns.begin; column < columns.end; column += panel) {
       const float* left = p.left.data + row * row_stride;
       const float* right = p.right.data + column;
       float* result = p.result.row(row) + column;
@@ -115,12 +116,18 @@ inline void multiply(Multiplication p, PrefetchQueue& tensors) {
   Lookaheads ahead{{p.left, tiles * p.depth}, {p.right, tiles * p.depth}, tensors};
   tensors.spread(p.points * tiles);
 
+  // All the rows pass by as many columns of `right` as stay in the level-1 cache.
+  constexpr Index cached_floats = 4096;
+  const Index width = std::max<Index>(cached_floats / p.depth / panel, 1) * panel;
   for (Index point = 0; point < p.points; ++point) {
-    ahead.left.restart(p.left, point + 1 == p.points);
-    ahead.right.restart(p.right, point + 1 == p.points);
-    if (whole > 0) multiply_rows<register_rows>(p, {0, whole}, ahead);
-    if (middle > whole) kernels[middle - whole - 1](p, {whole, middle}, ahead);
-    if (p.rows > middle) multiply_rows<fewest_busy_rows>(p, {middle, p.rows}, ahead);
+    ahead.left.restart(p.left, point + 1 == p.points, p.next_left);
+    ahead.right.restart(p.right, point + 1 == p.points, p.next_right);
+    for (Index first = 0; first < p.panels * panel; first += width) {
+      const Range columns{first, std::min(first + width, p.panels * panel)};
+      if (whole > 0) multiply_rows<register_rows>(p, {0, whole}, columns, ahead);
+      if (middle > whole) kernels[middle - whole - 1](p, {whole, middle}, columns, ahead);
+      if (p.rows > middle) multiply_rows<fewest_busy_rows>(p, {middle, p.rows}, columns, ahead);
+    }
     p.left.data += p.left.point_stride;
     p.right.data += p.right.point_stride;
     p.result.data += p.result.point_stride;

@@ -5,12 +5,15 @@
 #include <string_view>
 #include <utility>
 
-#include "lockstep/cpu/convolution/block.hpp"
+#include "lockstep/cpu/convolution/finish.hpp"
 #include "lockstep/cpu/threads.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
 enum class Pass { forward, input_gradient, weight_gradient };
+
+/// In inference the weights stay the same from call to call, so a pass may keep them in its own form.
+enum class Use { training, inference };
 
 /// What a pass reads and writes:
 ///
@@ -22,18 +25,27 @@ struct Tensors {
   const float* left;
   const float* right;
   float* result;
+  bool accumulate = false;  ///< Adds to the result. Only for a kernel that `accumulates`.
+  Finish finish{};          ///< Only for the forward pass.
+  float* kept = nullptr;    ///< What `keep` wrote, if the kernel has a `kept_size`.
 };
 
+/// A pass allocates nothing and gives the same bits for any number of threads. Sizes are in floats.
+/// Scratch and kept weights are aligned to 64 bytes, and scratch holds nothing between calls.
 class PassKernel {
  public:
   explicit PassKernel(std::string name) : name_(std::move(name)) {}
   virtual ~PassKernel() = default;
 
+  /// `direct`, `depthwise`, or a name such as `winograd F(4x4x4, 3x3x3)`.
   std::string_view name() const { return name_; }
 
-  /// In floats.
   virtual Index scratch_size(int workers) const = 0;
   virtual void run(Threads& threads, const Tensors& tensors, float* scratch) const = 0;
+
+  virtual bool accumulates() const { return false; }
+  virtual Index kept_size() const { return 0; }
+  virtual void keep(Threads& /*threads*/, const float* /*weights*/, float* /*kept*/, float* /*scratch*/) const {}
 
  private:
   std::string name_;

@@ -12,10 +12,12 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 struct Plan {
   Forms forms{};
   bool mirrored = false;
+  bool keeps_weights = false;
   Blocking blocking{};
 
   Product product(const ops::ConvolutionSizes& sizes, Pass pass) const {
-    const Product plain = lower(sizes, pass, forms);
+    Product plain = lower(sizes, pass, forms);
+    plain.right.kept = keeps_weights;
     return mirrored ? plain.mirrored() : plain;
   }
 };
@@ -30,8 +32,8 @@ inline std::vector<const Form*> forms_for(const ops::Axis& axis) {
 }
 
 /// Every choice of forms whose rounding error is at most 35 times that of a direct sum, which keeps it near 1e-5.
-inline std::vector<Forms> accurate_forms(const ops::Window& window) {
-  constexpr double max_error_variance = 35 * 35;
+inline std::vector<Forms> accurate_forms(const ops::Window& window, double amplification = 35) {
+  const double max_error_variance = amplification * amplification;
   std::vector<Forms> all;
   for (const Form* depth : forms_for(window[0])) {
     for (const Form* height : forms_for(window[1])) {
@@ -46,22 +48,28 @@ inline std::vector<Forms> accurate_forms(const ops::Window& window) {
 }
 
 /// The threads affect only how the result is shared out.
-inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads) {
+inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use) {
   std::multimap<double, Plan> candidates;
   for (const Forms& forms : accurate_forms(sizes.window)) {
-    const Product product = lower(sizes, pass, forms);
-    candidates.emplace(CostModel::least_cycles(product), Plan{forms, false});
-    candidates.emplace(CostModel::least_cycles(product.mirrored()), Plan{forms, true});
+    for (const bool mirrored : {false, true}) {
+      for (const bool keeps_weights : {false, true}) {
+        const Plan plan{forms, mirrored, keeps_weights};
+        if (keeps_weights && use != Use::inference) continue;
+        const Product product = plan.product(sizes, pass);
+        if (BlockingSearch::can_keep(product)) candidates.emplace(CostModel::least_cycles(product), plan);
+      }
+    }
   }
 
-  constexpr int most_searches = 16;
+  constexpr int most_searches = 16;  // with the weights kept, and as many without
   Plan best;
   double best_cycles = BlockingSearch::impossible;
-  for (int searches = 0; const auto& [least_cycles, plan] : candidates) {
-    if (least_cycles >= best_cycles || (++searches > most_searches && best_cycles != BlockingSearch::impossible)) break;
+  for (Array<int, 2> searches{}; const auto& [least_cycles, plan] : candidates) {
+    if (least_cycles >= best_cycles) break;
+    if (++searches[plan.keeps_weights] > most_searches && best_cycles != BlockingSearch::impossible) continue;
     const auto [blocking, cycles] = BlockingSearch(plan.product(sizes, pass), pass).best();
     if (cycles >= best_cycles) continue;
-    best = {plan.forms, plan.mirrored, blocking};
+    best = {plan.forms, plan.mirrored, plan.keeps_weights, blocking};
     best_cycles = cycles;
   }
   best.blocking = BlockingSearch(best.product(sizes, pass), pass).for_workers(best.blocking, threads);

@@ -11,19 +11,21 @@ inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 
 class PrefetchQueue {
  public:
-  /// Queues the bounding box of each band of tiles along the width.
+  /// Queues the bounding box of each band of tiles along the width, and of the region's folds.
   void add(const Tiling& tiling, const float* tensor, const Region& region) {
-    const bool all_columns = region.columns.size() == tiling.columns();
-    if (!all_columns && tiling.columns() != tiling.channels) return;
-    const Range channels = all_columns ? Range{0, tiling.channels} : region.columns;
+    const Range folds{region.columns.begin / tiling.channels, ceil_div(region.columns.end, tiling.channels)};
+    const Index skipped = folds.begin * tiling.channels;
+    const Range channels = folds.size() > 1 ? Range{0, tiling.channels}
+                                            : Range{region.columns.begin - skipped, region.columns.end - skipped};
+    const Array<Range, 3> own = tiling.folds_by_axis(folds);
     const Array<Index, 3> strides = tiling.position_strides();
 
     for (Index row = region.rows.begin; row < region.rows.end && count_ < capacity;) {
       const auto [sample, index] = tiling.tile(row);
       const Index band = tiling.samples_fastest ? 1 : std::min(region.rows.end - row, tiling.axes[2].tiles - index[2]);
-      const Range planes = tiling.axes[0].covered({index[0], index[0] + 1});
-      const Range lines = tiling.axes[1].covered({index[1], index[1] + 1});
-      const Range places = tiling.axes[2].covered({index[2], index[2] + band});
+      const Range planes = tiling.axes[0].covered({index[0], index[0] + 1}, own[0]);
+      const Range lines = tiling.axes[1].covered({index[1], index[1] + 1}, own[1]);
+      const Range places = tiling.axes[2].covered({index[2], index[2] + band}, own[2]);
       const float* first = tensor + sample * tiling.sample_stride() + channels.begin;
       for (Index z = planes.begin; z < planes.end; ++z) {
         for (Index y = lines.begin; y < lines.end && !places.empty(); ++y) {

@@ -10,6 +10,7 @@ struct Operand {
   Tiling tiling;
   TileTransform transform;
   bool turned = false;  ///< The product's matrix is the transpose of the tiling.
+  bool kept = false;    ///< Its blocks are loaded beforehand, and serve many runs.
 
   Index rows() const { return turned ? tiling.columns() : tiling.rows(); }
   Index columns() const { return turned ? tiling.rows() : tiling.columns(); }
@@ -19,7 +20,7 @@ struct Operand {
     return turned ? Region{some_columns, some_rows} : Region{some_rows, some_columns};
   }
 
-  Operand turn() const { return {tiling, transform, !turned}; }
+  Operand turn() const { return {tiling, transform, !turned, kept}; }
 };
 
 /// result = left * right.

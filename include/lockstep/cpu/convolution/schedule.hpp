@@ -33,6 +33,7 @@ struct Step {
 struct Schedule : Blocking {
   Range all_rows, all_columns, all_depth;
   BlockLayout left, right, result;
+  bool keeps_left, keeps_right;  ///< A kept operand is shared, and has one slice.
 
   // The micro-kernel reads `left` either way round, and needs whole panels in the rows of the other two.
   // It can read `right` from the tensor only if it does so just once.
@@ -44,7 +45,9 @@ struct Schedule : Blocking {
         left(layout(product.left, rows, depth, product.left.turned ? Storage::copied : plain(product.left, true))),
         right(layout(product.right, depth, columns,
                      plain(product.right, whole_panels() && all_rows.size() <= register_rows))),
-        result(layout(product.result, rows, columns, plain(product.result, whole_panels()))) {}
+        result(layout(product.result, rows, columns, plain(product.result, whole_panels()))),
+        keeps_left(product.left.kept),
+        keeps_right(product.right.kept) {}
 
   Index row_blocks() const { return all_rows.pieces(rows); }
   Index column_blocks() const { return all_columns.pieces(columns); }
@@ -76,8 +79,9 @@ struct Schedule : Blocking {
             .ends_sum = l + 1 == sum.pieces(depth)};
   }
 
-  Index shared_left_size() const { return share_left ? row_blocks() * depth_blocks() * left.size : 0; }
-  Index shared_right_size() const { return share_right ? column_blocks() * depth_blocks() * right.size : 0; }
+  Index kept_size() const { return keeps_left ? all_left_size() : keeps_right ? all_right_size() : 0; }
+  Index shared_left_size() const { return share_left && !keeps_left ? all_left_size() : 0; }
+  Index shared_right_size() const { return share_right && !keeps_right ? all_right_size() : 0; }
   Index shared_size() const { return shared_left_size() + shared_right_size(); }
   Index own_left_size() const { return share_left ? 0 : left.size; }
   Index own_right_size() const { return share_right ? 0 : right.size; }
@@ -87,6 +91,8 @@ struct Schedule : Blocking {
   }
 
  private:
+  Index all_left_size() const { return row_blocks() * depth_blocks() * left.size; }
+  Index all_right_size() const { return column_blocks() * depth_blocks() * right.size; }
   bool whole_panels() const { return all_columns.size() % panel == 0; }
 
   /// The storage that gives a block the rows and columns of the product's matrix.

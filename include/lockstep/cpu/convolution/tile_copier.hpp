@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lockstep/cpu/convolution/finish.hpp"
 #include "lockstep/cpu/convolution/tiling.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
@@ -52,6 +53,13 @@ class TileCopier {
     for (const Element& element : elements_) {
       if ((element.bits & run.absent) == 0) put(buffer, tensor + (start + element.offset), count, accumulate);
       buffer += stride;
+    }
+  }
+
+  /// Finishes a run of these channels where it lies.
+  void finish(const Finish finish, const Run& run, Range channels, float* tensor) const {
+    for (const Element& element : elements_) {
+      if ((element.bits & run.absent) == 0) finish.apply(tensor, run.offset + element.offset, channels);
     }
   }
 

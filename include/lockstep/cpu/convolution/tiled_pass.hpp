@@ -11,16 +11,25 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 class TiledPass final : public PassKernel {
  public:
   TiledPass(const ops::ConvolutionSizes& sizes, Pass pass, const Plan& plan)
-      : PassKernel(name_of(plan.forms)),
+      : PassKernel(name_of(plan.forms) + (plan.keeps_weights ? ", weights kept" : "")),
         sizes_(sizes),
         pass_(pass),
         mirrored_(plan.mirrored),
         product_(plan.product(sizes, pass), plan.blocking) {}
 
   Index scratch_size(int workers) const override { return product_.scratch_size(workers); }
+  Index kept_size() const override { return sizes_.groups * product_.kept_size(); }
+  bool accumulates() const override { return true; }
+
+  void keep(Threads& threads, const float* weights, float* kept, float* scratch) const override {
+    for (Index group = 0; group < sizes_.groups; ++group) {
+      product_.keep(threads, weights + group * (sizes_.weight_size() / sizes_.groups),
+                    kept + group * product_.kept_size(), scratch);
+    }
+  }
 
   void run(Threads& threads, const Tensors& tensors, float* scratch) const override {
-    if (pass_ == Pass::input_gradient && skips_inputs(sizes_.window)) {
+    if (pass_ == Pass::input_gradient && !tensors.accumulate && skips_inputs(sizes_.window)) {
       for_each_piece(threads, sizes_.input_size(), floats_in_task,
                      [&](Range part) { std::fill_n(tensors.result + part.begin, part.size(), 0.0F); });
     }
@@ -43,13 +52,16 @@ class TiledPass final : public PassKernel {
     return "winograd F(" + to_string(outputs) + ", " + to_string(taps) + ")";
   }
 
-  Tensors of_group(const Tensors& all, Index group) const {
+  Tensors of_group(Tensors part, Index group) const {
     const Index input = group * (sizes_.input_channels / sizes_.groups);
     const Index output = group * (sizes_.output_channels / sizes_.groups);
     const Index weights = group * (sizes_.weight_size() / sizes_.groups);
-    if (pass_ == Pass::forward) return {all.left + input, all.right + weights, all.result + output};
-    if (pass_ == Pass::input_gradient) return {all.left + output, all.right + weights, all.result + input};
-    return {all.left + output, all.right + input, all.result + weights};
+    part.left += pass_ == Pass::forward ? input : output;
+    part.right += pass_ == Pass::weight_gradient ? input : weights;
+    part.result += pass_ == Pass::forward ? output : pass_ == Pass::input_gradient ? input : weights;
+    part.finish = part.finish.from(output);
+    part.kept += group * product_.kept_size();
+    return part;
   }
 
   ops::ConvolutionSizes sizes_;

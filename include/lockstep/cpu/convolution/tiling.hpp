@@ -37,10 +37,11 @@ struct TiledAxis {
     return bits;
   }
 
-  /// Bounds the positions that some consecutive tiles cover.
-  Range covered(Range some) const {
+  /// Bounds the positions that some consecutive tiles cover at some folds.
+  Range covered(Range some, Range at) const {
     const Index first = corner(some.begin), last = corner(some.end - 1) + (size - 1) * step();
-    return Range{0, extent}.overlap({std::min(first, last), std::max(first, last) + (folds - 1) * fold_step + 1});
+    return Range{0, extent}.overlap(
+        {std::min(first, last) + at.begin * fold_step, std::max(first, last) + (at.end - 1) * fold_step + 1});
   }
 };
 
@@ -105,6 +106,19 @@ struct Tiling {
     for (int axis = 2; axis >= 0; --axis) tile.index[axis] = take_digit(axes[axis].tiles);
     tile.sample += row;
     return tile;
+  }
+
+  /// Bounds, on each axis, some consecutive folds of the columns.
+  Array<Range, 3> folds_by_axis(Range some) const {
+    Array<Range, 3> bounds;
+    Index first = some.begin, last = some.end - 1;
+    for (int axis = 2; axis >= 0; --axis) {
+      const Index count = axes[axis].folds;
+      bounds[axis] = first / count == last / count ? Range{first % count, last % count + 1} : Range{0, count};
+      first /= count;
+      last /= count;
+    }
+    return bounds;
   }
 
   /// Whether the folds along the width follow each other in memory.
