@@ -1,4 +1,4 @@
-lockstep_program(load_clips SOURCES load_clips.cpp LINK lockstep::video)
+lockstep_program(load_clips SOURCES load_clips.cpp LINK lockstep::prebuilt lockstep::video)
 lockstep_program(time_network SOURCES time_network.cpp LINK cpu_kernels)
 lockstep_program(train_step SOURCES train_step.cpp LINK cpu_kernels)
 lockstep_add_cuda(train_step train_step.cu)

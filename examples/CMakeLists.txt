@@ -1,8 +1,8 @@
-lockstep_program(frames SOURCES frames.cpp LINK lockstep::video)
-lockstep_program(export_frames SOURCES export_frames.cpp LINK lockstep::video)
+lockstep_program(frames SOURCES frames.cpp LINK lockstep::prebuilt lockstep::video)
+lockstep_program(export_frames SOURCES export_frames.cpp LINK lockstep::prebuilt lockstep::video)
 
 add_library(example_learner STATIC support/learner.cpp)
-target_link_libraries(example_learner PUBLIC cpu_kernels)
+target_link_libraries(example_learner PUBLIC lockstep_settings cpu_kernels)
 lockstep_add_cuda(example_learner support/learner.cu)
 lockstep_use(example_learner mpi LOCKSTEP_WITH_MPI)
 
@@ -16,3 +16,6 @@ lockstep_example(c3d)
 lockstep_example(experiments)
 lockstep_program(predict SOURCES predict.cpp LINK lockstep::prebuilt lockstep::video)
 lockstep_program(camera SOURCES camera.cpp LINK lockstep::prebuilt)
+lockstep_example(cifar10)
+lockstep_example(conv_lstm)
+lockstep_example(unet)

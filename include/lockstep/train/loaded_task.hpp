@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lockstep/data/epoch_order.hpp"
-#include "lockstep/train/task.hpp"
+#include "lockstep/train/fit.hpp"
 
 namespace lockstep::detail {
 

@@ -1,0 +1,56 @@
+// Trains the classic convolutional network on CIFAR-10 or CIFAR-100, and prints its accuracy on the test images.
+#include "lockstep/train/image_task.hpp"
+#include "support/run.hpp"
+#include "support/shapes.hpp"
+
+using namespace lockstep;
+
+/// Both recipes crop and flip. The classic one also changes the lighting, and standardises each image.
+ImageOptions preparation(const example::Flags& flags) {
+  if (!flags.original()) return {.short_side = 32, .limit = flags.limit};
+  return {.short_side = 32,
+          .limit = flags.limit,
+          .brightness = 63.0 / 255,
+          .contrast = 0.8,
+          .normalisation = {.per_frame = true}};
+}
+
+template <class Net>
+void train(const example::Flags& flags, const Images& images, const auto& optimizer) {
+  Net net{{.classes = images.class_count(), .seed = flags.seed}};
+  auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, optimizer);
+  const Index batch = flags.batch.value_or(flags.original() ? 128 * flags.all_replicas() : 128);
+  if (flags.original()) {
+    trainer.set_schedule(StaircaseDecay{.factor = 0.1, .steps = 350 * ceil_div(std::ssize(images.train), batch)});
+  }
+  ImageTask task(images, net);
+  example::fit(trainer, task, flags, "cifar10", {.epochs = 15, .batch = batch});
+}
+
+int main(int argc, char** argv) try {
+  CLI::App app("Trains a convolutional network on the binary files of CIFAR-10 or CIFAR-100.");
+  example::Flags flags(app);
+  bool coarse = false;
+  app.add_flag("--coarse", coarse, "CIFAR-100's 20 coarse classes")->needs("DATA");
+  CLI11_PARSE(app, argc, argv);
+
+  if (flags.split != 1) throw Error("CIFAR has one split only");
+  const Images images =
+      flags.data.empty() ? example::shapes::images(preparation(flags))
+                         : open_cifar(flags.data, preparation(flags), coarse ? CifarLabels::coarse : CifarLabels::fine);
+  example::say(images.summary());
+
+  if (flags.original()) {
+    // The two hidden dense layers decay. The moving average of the weights is what is scored and saved.
+    const double rate = flags.learning_rate.value_or(0.1);
+    train<models::Cifar10Original<Dynamic>>(flags, images,
+                                            Optimizers{SGD{.learning_rate = rate}}
+                                                .on({"9", "11"}, SGD{.learning_rate = rate, .l2 = 0.004})
+                                                .average(0.9999));
+  } else {
+    train<models::Cifar10<Dynamic>>(flags, images, Adam{.learning_rate = flags.learning_rate.value_or(1e-3)});
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "cifar10: %s\n", printable(error.what()).c_str());
+  return 1;
+}
