@@ -19,3 +19,6 @@ lockstep_program(camera SOURCES camera.cpp LINK lockstep::prebuilt)
 lockstep_example(cifar10)
 lockstep_example(conv_lstm)
 lockstep_example(unet)
+
+lockstep_program(extend SOURCES extend.cpp LINK lockstep::prebuilt)
+add_test(NAME extend COMMAND extend)

@@ -6,4 +6,5 @@
 #include "lockstep/parallel/parallel.hpp"
 #include "lockstep/parallel/thread_all_reduce.hpp"
 #include "lockstep/runtime/gradient_check.hpp"
+#include "lockstep/train/loss_check.hpp"
 #include "lockstep/train/trainer.hpp"

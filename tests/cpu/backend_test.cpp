@@ -4,17 +4,21 @@
 using namespace lockstep;
 
 TEST_CASE("every layer agrees with the float64 reference") {
-  test::for_each_layer_case([]<class Net>(const std::string& name, std::type_identity<Net>) {
+  for (const test::LayerCase& each : test::layer_cases()) {
     for (const Index batch : {1, 5}) {
-      INFO(name, ", batch ", batch);
-      test::Comparison<Net>(batch).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4);
+      INFO(each.name, ", batch ", batch);
+      test::Comparison(each.make(), batch).check(CpuDevice{.threads = 2}, 1e-4);
     }
-  });
+  }
 }
 
 TEST_CASE("passes that split into many tasks agree with the reference") {
   using Net = Network<Input<9, 11, 530>, ELU, BatchNorm, MaxPool2d<2, 2>>;
-  test::Comparison<Net>(7).check(CpuDevice{.threads = 3}, ReferenceDevice{}, 1e-4);
+  test::Comparison(Net{}.model(), 7).check(CpuDevice{.threads = 3}, 1e-4);
+}
+
+TEST_CASE("an LSTM agrees with the reference when rows share a task") {
+  test::Comparison(test::model_of<Input<4, 3>, LSTM<20>>(), 50).check(CpuDevice{.threads = 2}, 1e-4);
 }
 
 template <class... Layers>

@@ -7,11 +7,14 @@ using namespace lockstep;
 
 TEST_CASE("every layer agrees with the reference in bfloat16") { test::check_layers<CudaDeviceWith, Bfloat16>(); }
 TEST_CASE("the trainer behaves in bfloat16") { test::check_trainer(CudaDevice{.deterministic = true}, 3e-2); }
+TEST_CASE("losses, optimizers and sequences behave in bfloat16") {
+  test::check_recipes(CudaDevice{.deterministic = true}, 3e-2);
+}
 
 // Short and free of library kernels, for compute-sanitizer's racecheck.
 TEST_CASE("sums in shared memory are right with one run and with many") {
   using Net = Network<Input<12, 13, 24>, ELU, BatchNorm, MaxPool2d<2, 2>>;
-  for (const Index batch : {1, 9}) test::Comparison<Net>(batch).coarsen().check(CudaDevice{}, ReferenceDevice{}, 2e-2);
+  for (const Index batch : {1, 9}) test::Comparison(Net{}.model(), batch).coarsen().check(CudaDevice{}, 2e-2);
 }
 
 TEST_CASE("engines are timed once, and a damaged record is timed again") {

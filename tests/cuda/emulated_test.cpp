@@ -15,3 +15,6 @@ TEST_CASE("on the host, the GPU's trainer behaves in bfloat16") {
 TEST_CASE("on the host, float16 lowers its loss scale until a step fits") {
   test::check_loss_scaling<EmulatedDevice>();
 }
+TEST_CASE("on the host, the GPU's losses, optimizers and sequences behave") {
+  test::check_recipes(EmulatedDevice<Bfloat16>{}, 3e-2);
+}

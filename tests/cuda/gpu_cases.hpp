@@ -3,7 +3,7 @@
 
 #include "lockstep/cuda/options.hpp"
 #include "support/layer_cases.hpp"
-#include "support/trainer_cases.hpp"
+#include "support/recipe_cases.hpp"
 
 namespace lockstep::test {
 
@@ -16,18 +16,18 @@ inline constexpr double tolerance = std::same_as<Precision, Float32>   ? 1e-4
 template <template <class> class Device, class Precision>
 void check_layers() {
   const Device<Precision> device{.deterministic = true};
-  const auto check = [&]<class Net>(const std::string& name, std::type_identity<Net>) {
-    INFO(name);
+  std::vector<LayerCase> cases = layer_cases();
+  cases.push_back({"many runs and slabs", model_of<Input<30, 31, 264>, ELU, BatchNorm, MaxPool2d<2, 2>>});
+  cases.push_back({"many runs, odd channels", model_of<Input<30, 31, 3>, Conv2d<3, 3, 13>, ELU, BatchNorm>});
+  for (const LayerCase& each : cases) {
+    INFO(each.name);
     // Without the inputs' gradients, first layers are folded.
     for (const Mode mode : {Mode::differentiation, Mode::training}) {
-      Comparison<Net> comparison(5, mode);
+      Comparison comparison(each.make(), 5, mode);
       if (!std::same_as<Precision, Float32>) comparison.coarsen();
-      comparison.check(device, ReferenceDevice{}, tolerance<Precision>);
+      comparison.check(device, tolerance<Precision>);
     }
-  };
-  for_each_layer_case(check);
-  check("many runs and slabs", std::type_identity<Network<Input<30, 31, 264>, ELU, BatchNorm, MaxPool2d<2, 2>>>{});
-  check("many runs, odd channels", std::type_identity<Network<Input<30, 31, 3>, Conv2d<3, 3, 13>, ELU, BatchNorm>>{});
+  }
 }
 
 template <template <class> class Device>

@@ -1,1 +1,1 @@
-lockstep_test(layers SOURCES gradients_test.cpp)
+lockstep_test(layers SOURCES gradients_test.cpp sequences_test.cpp LINK layer_cases)

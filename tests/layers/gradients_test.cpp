@@ -3,10 +3,10 @@
 using namespace lockstep;
 
 TEST_CASE("every layer's gradients match finite differences") {
-  test::for_each_layer_case([]<class Net>(std::string_view name, std::type_identity<Net>) {
-    const GradientCheck check = check_gradients<Net>();
-    CHECK_MESSAGE(check.passed(), fmt::format("{}: {} at {}", name, check.error, check.worst));
-  });
+  for (const test::LayerCase& each : test::layer_cases()) {
+    const GradientCheck check = test::check_case(each.make());
+    CHECK_MESSAGE(check.passed(), fmt::format("{}: {} at {}", each.name, check.error(), check.worst()));
+  }
 }
 
 namespace {
@@ -20,5 +20,5 @@ struct WrongSlope : test::SwishOp {
 TEST_CASE("a gradient that is 1% off fails the check, which names its variable") {
   const GradientCheck check = check_gradients<Network<Input<4, 3>, Apply<WrongSlope>>>();
   CHECK(!check.passed());
-  CHECK(check.worst.starts_with("0.slope["));
+  CHECK(check.worst().starts_with("0.slope["));
 }

@@ -7,7 +7,7 @@
 #include "lockstep/parallel/launcher.hpp"
 #include "lockstep/parallel/parallel.hpp"
 #include "lockstep/train/video_task.hpp"
-#include "support/trainer_cases.hpp"
+#include "support/recipe_cases.hpp"
 
 namespace lockstep::test {
 
@@ -44,6 +44,31 @@ void check_parallel(int replicas, const auto& device) {
     CHECK(relative_error(values_of(net), values_of(alone_net)) < 1e-4);
     const SmallBatch batch(5);
     CHECK(relative_error(trainer.predict(batch.clips), alone.predict(batch.clips)) < 1e-4);
+  }
+
+  SUBCASE("weighted and ignored rows, lengths, clipping and the moving average equal one replica's") {
+    WordNet words, words_alone;
+    auto trainer = Parallel<Policy, Dynamic>::wrap(words, weighted_loss(), mixed_optimizers(), options);
+    Trainer single{words_alone, weighted_loss(), mixed_optimizers(), device};
+    const Launcher launcher;
+    for (const Index size : {9, 1, 16, 2}) {
+      const Index first = share_start(size, launcher.rank, launcher.ranks);
+      const WordBatch whole(size), own(share_start(size, launcher.rank + 1, launcher.ranks) - first, first);
+      const StepResult result = trainer.step(Padded{own.words, own.lengths}, own.labels);
+      const StepResult expected = single.step(Padded{whole.words, whole.lengths}, whole.labels);
+      CHECK(float{result} == doctest::Approx(float{expected}).epsilon(1e-4));
+      CHECK(result.accuracy() == doctest::Approx(expected.accuracy()));
+    }
+    for (const bool held : {true, false}) {
+      trainer.hold_average(held), single.hold_average(held);
+      CHECK(relative_error(values_of(words), values_of(words_alone)) < 1e-4);
+      const WordBatch batch(5);
+      StreamState state, expected;
+      for (int call = 0; call < 2; ++call) {
+        CHECK(relative_error(trainer.predict(Streamed{batch.words, state}),
+                             single.predict(Streamed{batch.words, expected})) < 1e-4);
+      }
+    }
   }
 
   SUBCASE("weights that the first process sets reach every replica") {

@@ -1,6 +1,7 @@
 // What an operation says about each array that it learns or tracks.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "lockstep/core/random.hpp"
@@ -28,23 +29,41 @@ struct Initializer {
   /// What goes with this for a bias: PyTorch's own draw, or else zero.
   constexpr Initializer for_bias() const { return kind == Kind::standard ? *this : constant(0); }
 
-  double draw(Random random, Index element, double fan_in, double fan_out) const {
+  void fill(std::span<float> values, const Random& random, double fan_in, double fan_out) const {
+    const auto each = [&](auto draw) {
+      for (Index i = 0; float& element : values) element = static_cast<float>(draw(i++));
+    };
     switch (kind) {
       case Kind::constant:
-        return value;
+        return each([&](Index /*i*/) { return value; });
       case Kind::normal:
-        return value * random.normal(element);
+        return fill_normal(values, random, value);
       case Kind::truncated_normal:
-        for (Index attempt = 0;; ++attempt) {
-          const double normal = random.fork(attempt).normal(element);
-          if (std::abs(normal) <= 2) return value * normal;
-        }
+        return each([&](Index i) {
+          for (Index attempt = 0;; ++attempt) {
+            if (const double x = random.fork(attempt).normal(i); std::abs(x) <= 2) return value * x;
+          }
+        });
       case Kind::he:
-        return std::sqrt(2 / fan_in) * random.normal(element);
+        return fill_normal(values, random, std::sqrt(2 / fan_in));
       case Kind::xavier:
-        return std::sqrt(6 / (fan_in + fan_out)) * (2 * random.uniform(element) - 1);
+        return each(
+            [&, bound = std::sqrt(6 / (fan_in + fan_out))](Index i) { return bound * (2 * random.uniform(i) - 1); });
       default:
-        return (2 * random.uniform(element) - 1) / std::sqrt(fan_in);
+        return each([&, root = std::sqrt(fan_in)](Index i) { return (2 * random.uniform(i) - 1) / root; });
+    }
+  }
+
+ private:
+  /// Both results of the Box-Muller transform, in float32: large networks start much sooner than with `Random::normal`.
+  static void fill_normal(std::span<float> values, const Random& random, double deviation) {
+    for (std::size_t i = 0; i < values.size(); i += 2) {
+      const std::uint64_t bits = random.bits(static_cast<Index>(i));
+      const float radius =
+          static_cast<float>(deviation) * std::sqrt(-2 * std::log(static_cast<float>((bits >> 32) + 1) * 0x1p-32F));
+      const float angle = static_cast<float>(static_cast<std::int32_t>(bits)) * 0x1p-31F * std::numbers::pi_v<float>;
+      values[i] = radius * std::cos(angle);
+      if (i + 1 < values.size()) values[i + 1] = radius * std::sin(angle);
     }
   }
 };

@@ -1,7 +1,9 @@
 // Where `mpirun` or `srun` has put this process, read from the environment.
 #pragma once
 
+#include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 #include <string>
 
@@ -26,7 +28,8 @@ struct Launcher {
  private:
   static int number(std::initializer_list<const char*> variables, int otherwise) {
     for (const char* variable : variables) {
-      if (const char* value = std::getenv(variable)) return std::atoi(value);
+      const char* value = std::getenv(variable);
+      if (value && std::from_chars(value, value + std::strlen(value), otherwise).ec == std::errc{}) break;
     }
     return otherwise;
   }

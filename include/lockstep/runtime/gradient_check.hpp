@@ -48,12 +48,23 @@ struct GradientCheckOptions {
   std::uint64_t seed = 0;
 };
 
-struct GradientCheck {
-  double error = 0;     ///< the largest, relative to the largest gradient
-  std::string worst{};  ///< where it is
-  Index probes = 0;     ///< that did not straddle a kink
+class GradientCheck {
+ public:
+  void add(const std::string& where, double measured, double claimed) {
+    largest_ = std::max(largest_, std::abs(measured));
+    if (ops::beats(std::abs(measured - claimed), gap_)) gap_ = std::abs(measured - claimed), worst_ = where;
+  }
 
-  bool passed() const { return probes > 0 && error < 1e-5; }
+  /// The largest, relative to the largest gradient.
+  double error() const { return gap_ / largest_; }
+  /// Where it is.
+  const std::string& worst() const { return worst_; }
+  /// Not if every gradient was zero, or every probe straddled a kink.
+  bool passed() const { return error() < 1e-5; }
+
+ private:
+  double gap_ = 0, largest_ = 0;
+  std::string worst_;
 };
 
 namespace detail {
@@ -82,7 +93,6 @@ GradientCheck check_gradients(const Model& model, const KernelMakers<B>& makers,
   };
 
   GradientCheck check;
-  double largest = 0;
   const double centre = objective();
   const auto probe = [&](const std::string& name, float* values, const double* gradient, Index size) {
     for (Index n = 0; n < std::min(size, options.probes); ++n) {
@@ -96,10 +106,7 @@ GradientCheck check_gradients(const Model& model, const KernelMakers<B>& makers,
       };
       const double right = slope(0x1p-20F), left = slope(-0x1p-20F), measured = (left + right) / 2;
       if (std::abs(right - left) > 1e-3 * std::max(1.0, std::abs(measured))) continue;
-      ++check.probes;
-      largest = std::max(largest, std::abs(measured));
-      const double error = std::abs(measured - gradient[i]);
-      if (ops::beats(error, check.error)) check.error = error, check.worst = fmt::format("{}[{}]", name, i);
+      check.add(fmt::format("{}[{}]", name, i), measured, gradient[i]);
     }
   };
   for (int k = 0; k < inputs.count; ++k) {
@@ -111,7 +118,6 @@ GradientCheck check_gradients(const Model& model, const KernelMakers<B>& makers,
     probe(variable.name, weights.write() + variable.offset, claimed.variables.data() + variable.offset,
           variable.size());
   }
-  if (check.error != 0) check.error /= largest;
   return check;
 }
 

@@ -30,12 +30,9 @@ class Weights {
       if (initializer.kind == Initializer::Kind::standard) {
         initializer = spec.role == ops::Role::weight ? standard : standard.for_bias();
       }
-      const Random random = Random(seed).fork(-1).fork(number++);
-      const auto fan_in = static_cast<double>(spec.fan_in), fan_out = static_cast<double>(spec.fan_out);
-      float* values = values_.data<float>() + variable.offset;
-      for (Index i = 0, size = variable.size(); i < size; ++i) {
-        values[i] = static_cast<float>(initializer.draw(random, i, fan_in, fan_out));
-      }
+      initializer.fill({values_.data<float>() + variable.offset, static_cast<std::size_t>(variable.size())},
+                       Random(seed).fork(-1).fork(number++), static_cast<double>(spec.fan_in),
+                       static_cast<double>(spec.fan_out));
     }
   }
 

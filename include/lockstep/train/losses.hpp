@@ -186,6 +186,16 @@ struct MeanSquaredError {
 
 using BuiltInLosses = TypeList<SoftmaxCrossEntropy, BinaryCrossEntropy, MultiLabelCrossEntropy, MeanSquaredError>;
 
+/// What scores rows of `size` elements, given the device's copy of the loss's table.
+template <class Loss>
+auto rule_of(const Loss& loss, [[maybe_unused]] const float* table, [[maybe_unused]] int size) {
+  if constexpr (requires { loss.table(); }) {
+    return loss.rule(table, size);
+  } else {
+    return loss;
+  }
+}
+
 /// The extents of the targets for an output of these.
 template <class Loss>
 constexpr Dims target_dims(const Dims& output) {

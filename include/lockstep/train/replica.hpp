@@ -98,7 +98,7 @@ class Replica final : public Member {
 
   OptimizerState optimizer_state() override {
     allocate();
-    OptimizerState state{update_.name(), {}, update_.slots(), download(slots_, slots_size())};
+    OptimizerState state{update_.name(*executor_.model.weights), {}, update_.slots(), download(slots_, slots_size())};
     backend_.copy(&state.counters, counters(), sizeof state.counters);
     return state;
   }

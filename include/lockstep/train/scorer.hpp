@@ -85,11 +85,10 @@ class LossScorer final : public Scorer<B> {
   using Target = typename Loss::Target;
   using Stored = typename B::Activation;
   using Real = typename B::Real;
-  static constexpr bool has_table = requires(Loss loss) { loss.table(); };
 
  public:
   LossScorer(B& backend, Loss loss) : backend_(backend), loss_(std::move(loss)) {
-    if constexpr (has_table) {
+    if constexpr (requires { loss_.table(); }) {
       const std::span<const float> table = loss_.table();
       if (table.empty()) return;
       table_ = backend.allocate(bytes_of<float>(std::ssize(table)));
@@ -109,10 +108,11 @@ class LossScorer final : public Scorer<B> {
 
   void score(const Dims& output, const typename Scorer<B>::At& at, std::byte* scratch) override {
     const int size = row_size(output), rows = static_cast<int>(output.size() / size);
-    using Rule = decltype(rule(size));
+    auto rule = rule_of(loss_, table_.data<float>(), size);
+    using Rule = decltype(rule);
     using Rows = bodies::OverRows<Rule, Target, Stored, Real>;
     constexpr bool weighs = requires(Rule each, Target target) { each.weight(target); };
-    const Rows shared{{}, at, rule(size), rows, size};
+    const Rows shared{{}, at, rule, rows, size};
     if constexpr (weighs) backend_.reduce(rows, 1, bodies::WeighRows<Rows, Real>{shared}, scratch);
     backend_.reduce(rows, 1, bodies::ScoreRows<Rows, Row<HostLanes<B>, Stored, Real>, weighs>{shared}, scratch);
   }
@@ -120,13 +120,6 @@ class LossScorer final : public Scorer<B> {
  private:
   static int row_size(const Dims& output) {
     return target_dims<Loss>(output) == output ? 1 : static_cast<int>(output.channels());
-  }
-  auto rule([[maybe_unused]] int size) const {
-    if constexpr (has_table) {
-      return loss_.rule(table_.data<float>(), size);
-    } else {
-      return loss_;
-    }
   }
 
   B& backend_;

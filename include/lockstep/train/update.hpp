@@ -72,11 +72,13 @@ class Update {
   double learning_rate() const { return plan_.groups[0].learning_rate; }
 
   /// Names the meaning of the slots, for checkpoints.
-  std::string name() const {
+  std::string name(const Weights& weights) const {
     std::string text(plan_.groups[0].name);
     for (std::size_t s = 0, group = 0; s < spans_.size(); group = spans_[s++].group) {
       const std::string_view own = plan_.groups[spans_[s].group].name;
-      if (own != plan_.groups[group].name) text += fmt::format(", {} from {}", own, spans_[s].begin);
+      if (own == plan_.groups[group].name) continue;
+      text += fmt::format(", {} from {}", own,
+                          std::ranges::find(weights.variables(), spans_[s].begin, &graph::Variable::offset)->name);
     }
     return averages() ? text + " with a moving average" : text;
   }

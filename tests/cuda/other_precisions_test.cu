@@ -10,6 +10,9 @@ TEST_CASE("the trainer behaves in float32") {
   test::check_trainer(CudaDeviceWith<Float32>{.deterministic = true}, 1e-4);
 }
 
+TEST_CASE("every layer agrees with the reference in float16") { test::check_layers<CudaDeviceWith, Float16>(); }
+TEST_CASE("float16 lowers its loss scale until a step fits") { test::check_loss_scaling<CudaDeviceWith>(); }
+
 // scripts/gpu-check runs these alone and under mpirun.
 TEST_SUITE("nccl") {
   TEST_CASE("replicas on this process's GPUs") {
