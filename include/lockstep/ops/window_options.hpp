@@ -22,34 +22,7 @@ struct WindowOptions {
   Dims pad{0};
   Padding padding = Padding::unnamed;
 
-  /// Fills `window` and returns the output's shape, with the input's channels.
-  constexpr Dims fit(Declaration& declaration, Window& window) const {
-    return fit_axes(declaration, window, [&](Axis& axis, int /*a*/) {
-      declaration.require(padding != Padding::unnamed || axis.stride == 1, problem::must_name_same_valid_or_pad);
-      return axis.input == Dynamic ? Dynamic : place(declaration, axis);
-    });
-  }
-
-  /// The same for a transposed convolution. `window` is that of the convolution from its output back to its input.
-  constexpr Dims fit_transposed(Declaration& declaration, Window& window, const Dims& extra) const {
-    declaration.require(extra.rank() == 1 || extra.rank() == size.rank(), problem::option_needs_one_value_per_axis);
-    return fit_axes(declaration, window, [&](Axis& axis, int a) {
-      const bool same = padding == Padding::same || padding == Padding::unnamed;
-      declaration.require(padding != Padding::unnamed || axis.stride == 1 || axis.stride == axis.reach(),
-                          problem::must_name_same_valid_or_pad);
-      declaration.require(at(extra, a) >= 0 && at(extra, a) < (same ? 1 : std::max(axis.stride, axis.dilation)),
-                          problem::option_does_not_apply);
-      if (axis.input == Dynamic) return Dynamic;
-      axis.output = axis.input;
-      axis.input = same ? axis.output * axis.stride
-                        : (axis.output - 1) * axis.stride + axis.reach() - 2 * axis.before + at(extra, a);
-      if (same) axis.before = axis.after() / 2;
-      declaration.require(axis.input > 0, problem::sizes_must_be_positive);
-      return axis.input;
-    });
-  }
-
- private:
+ private:  // first, since Clang evaluates only templates that it has already read
   static constexpr int at(const Dims& option, int a) { return static_cast<int>(option[option.rank() == 1 ? 0 : a]); }
 
   /// `extent(axis, a)` completes each axis and returns the output's extent along it.
@@ -85,6 +58,34 @@ struct WindowOptions {
       if (padding != Padding::round_up) axis.before = axis.after() / 2;
     }
     return axis.output;
+  }
+
+ public:
+  /// Fills `window` and returns the output's shape, with the input's channels.
+  constexpr Dims fit(Declaration& declaration, Window& window) const {
+    return fit_axes(declaration, window, [&](Axis& axis, int /*a*/) {
+      declaration.require(padding != Padding::unnamed || axis.stride == 1, problem::must_name_same_valid_or_pad);
+      return axis.input == Dynamic ? Dynamic : place(declaration, axis);
+    });
+  }
+
+  /// The same for a transposed convolution. `window` is that of the convolution from its output back to its input.
+  constexpr Dims fit_transposed(Declaration& declaration, Window& window, const Dims& extra) const {
+    declaration.require(extra.rank() == 1 || extra.rank() == size.rank(), problem::option_needs_one_value_per_axis);
+    return fit_axes(declaration, window, [&](Axis& axis, int a) {
+      const bool same = padding == Padding::same || padding == Padding::unnamed;
+      declaration.require(padding != Padding::unnamed || axis.stride == 1 || axis.stride == axis.reach(),
+                          problem::must_name_same_valid_or_pad);
+      declaration.require(at(extra, a) >= 0 && at(extra, a) < (same ? 1 : std::max(axis.stride, axis.dilation)),
+                          problem::option_does_not_apply);
+      if (axis.input == Dynamic) return Dynamic;
+      axis.output = axis.input;
+      axis.input = same ? axis.output * axis.stride
+                        : (axis.output - 1) * axis.stride + axis.reach() - 2 * axis.before + at(extra, a);
+      if (same) axis.before = axis.after() / 2;
+      declaration.require(axis.input > 0, problem::sizes_must_be_positive);
+      return axis.input;
+    });
   }
 };
 
