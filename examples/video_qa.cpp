@@ -1,0 +1,101 @@
+// Trains a network to answer typed questions about videos, or asks a finished run one question.
+#include "lockstep/io/text.hpp"
+#include "support/question_sets.hpp"
+#include "support/run.hpp"
+#include "support/temporary_folder.hpp"
+
+using namespace lockstep;
+using std::filesystem::path;
+
+Questions open_data(const example::Flags& flags, bool from_labels) {
+  const VideoOptions options{.split = flags.split, .limit = flags.limit};
+  if (from_labels) return example::questions_from_labels(open_videos(flags.data, options));
+  if (!flags.data.empty()) return open_questions(flags.data, options);
+  example::write_question_videos(example::temporary_folder(), flags.limit > 0 ? 5 * flags.limit : 1000);
+  return open_questions(example::temporary_folder(), options);
+}
+
+template <class Net>
+void train(const example::Flags& flags, const Questions& questions, const QuestionTaskOptions& options,
+           const path& out) {
+  QuestionTask task(questions, options);
+  Net net{task.settings().network(flags.seed)};
+  auto trainer = flags.trainer(net, SoftmaxCrossEntropy{},
+                               Optimizers{Adam{.learning_rate = flags.learning_rate.value_or(3e-3)}}.clip_norm(5));
+  const FitResult result = example::fit(trainer, task, flags, "video_qa", {.epochs = 8, .batch = 32, .out = out});
+  for (const auto& [name, score] : result.held_out.numbers)
+    example::say(fmt::format("{:.3f} {}", score, printable(name)));
+}
+
+/// The backbone runs once for each frame, and the rest trains on its features. The run keeps a copy of it.
+void train_on_features(const example::Flags& flags, const Questions& questions, QuestionTaskOptions options,
+                       const path& weights, const path& out) {
+  models::VideoQaBackbone backbone;
+  backbone.load(weights, {.skip = {"fc"}});
+  auto device = flags.trainer(backbone, SoftmaxCrossEntropy{}, SGD{});
+  options.encoder = frame_encoder(backbone, [&](const auto& frames) { return device.predict(frames); });
+  options.sampling.size = options.encoder->size;
+  options.sampling.normalisation = models::InceptionV3Backbone::normalisation;
+  example::say("each frame's features are computed before the first step");
+  train<models::VideoQaOnFeatures>(flags, questions, options, out);
+  if (device.rank() == 0) backbone.save(out / "backbone.safetensors");
+}
+
+void answer(const path& run, const path& file, const std::string& question) {
+  const auto settings = QuestionSettings::read(read_run(run).settings);
+  const auto video = open_video(file);
+  for (const std::string& word : split_words(question)) {
+    if (settings.vocabulary.id(word) == Vocabulary::unknown) std::cerr << "unknown word: " << printable(word) << '\n';
+  }
+  std::vector<Answer> answers;
+  if (settings.encoder.empty()) {
+    models::VideoQaSmall net{settings.network()};
+    net.load(run / "model.safetensors");
+    answers = ask(net, settings, video, question);
+  } else {
+    models::VideoQa net{settings.network()};
+    net.load(run / "backbone.safetensors", {.rename = {{"", "frames"}}, .only = {"frames"}});
+    net.load(run / "model.safetensors", {.skip = {"frames"}});
+    answers = ask(net, settings, video, question);
+  }
+  answers.resize(std::min<std::size_t>(answers.size(), 3));
+  for (const auto& [text, probability] : answers) fmt::print("{:.3f} {}\n", probability, printable(text));
+}
+
+int main(int argc, char** argv) try {
+  CLI::App app("Trains a network to answer questions about videos. DATA is a CSV file of video,question,answer.");
+  example::Flags flags(app);
+  QuestionTaskOptions options{.sampling = {.size = {models::video_qa::small_side, models::video_qa::small_side}}};
+  path weights, run, video, folder;
+  std::string question;
+  bool from_labels = false;
+  app.add_option("--weights", weights, "InceptionV3's, as safetensors; without them a small CNN learns from scratch");
+  app.add_option("--cache", options.cache.folder, "A folder that keeps features or frames for later runs");
+  app.add_option("--fps", options.sampling.fps, "Frames taken from each second");
+  app.add_option("--frames", options.sampling.most_frames, "The most frames taken from one video");
+  app.add_flag("--from-labels", from_labels, "DATA is a set of labelled videos: make questions from it")->needs("DATA");
+  app.add_flag("--ablations", options.ablations, "Also score with videos, questions and frames shuffled");
+  CLI::App* ask = app.add_subcommand("ask", "Print the likeliest answers of a finished run");
+  ask->add_option("RUN", run)->required();
+  ask->add_option("VIDEO", video)->required();
+  ask->add_option("QUESTION", question)->required();
+  app.add_subcommand("generate", "Write the generated data set")->add_option("FOLDER", folder)->required();
+  CLI11_PARSE(app, argc, argv);
+  av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
+
+  if (*ask) {
+    answer(run, video, question);
+  } else if (!folder.empty()) {
+    example::write_question_videos(folder, 1000);
+  } else {
+    if (flags.original()) throw Error("there is no original recipe for this example");
+    const Questions questions = open_data(flags, from_labels);
+    example::say(questions.summary());
+    const path out = flags.out_folder("video_qa");
+    weights.empty() ? train<models::VideoQaSmall>(flags, questions, options, out)
+                    : train_on_features(flags, questions, options, weights, out);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "video_qa: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,118 @@
+// Keeps what a frozen network makes of each video's frames, so that it runs once, not in every epoch.
+#pragma once
+
+#include <bit>
+#include <deque>
+#include <future>
+#include <set>
+
+#include "lockstep/data/on_all_cores.hpp"
+#include "lockstep/data/whole_video.hpp"
+
+namespace lockstep {
+
+struct FrameEncoder {
+  PictureSize size;      ///< of the frames that it takes
+  Index features = 0;    ///< of each frame
+  std::string identity;  ///< differs whenever the features do: a digest of the weights
+  /// From [frames][height][width][3] to [frames][features].
+  std::function<void(const float* pixels, Index frames, float* features)> encode;
+};
+
+/// Features stay in memory. With a folder they also serve later runs, and those beyond `memory_bytes` stay there alone.
+class FeatureCache {
+ public:
+  using Video = std::shared_ptr<const VideoSource>;
+
+  FeatureCache(const WholeVideo& sampling, FrameEncoder encoder, const CacheOptions& options)
+      : sampling_(sampling), encoder_(std::move(encoder)), room_(options.memory_bytes) {
+    if (sampling.size != encoder_.size) {
+      throw Error("the frames are {}x{}, but their encoder takes {}x{}", sampling.size.width, sampling.size.height,
+                  encoder_.size.width, encoder_.size.height);
+    }
+    if (options.folder.empty()) return;
+    detail::naming(options.folder,
+                   [&] { disk_ = std::make_unique<detail::DiskCache>(options.folder, options.disk_bytes); });
+  }
+
+  Index width() const { return encoder_.features; }
+
+  /// Encodes, on this thread, the videos that it does not have. Other threads decode ahead.
+  void fill(std::span<const Video> videos) {
+    std::deque<std::pair<Video, std::future<std::vector<float>>>> decoding;
+    const auto encode_down_to = [&](Index left) {
+      for (; std::ssize(decoding) > left; decoding.pop_front()) {
+        encode(decoding.front().first, decoding.front().second.get());
+      }
+    };
+    std::set<Video> seen;
+    for (const Video& video : videos) {
+      if (kept_.contains(video) || !seen.insert(video).second) continue;
+      if (std::vector<float> stored = read_from_disk(*video); !stored.empty()) {
+        keep(video, std::move(stored), /*on_disk=*/true);
+        continue;
+      }
+      decoding.emplace_back(video, std::async(std::launch::async, [this, video] { return sampling_.read(video); }));
+      encode_down_to(detail::default_loader_threads());
+    }
+    encode_down_to(0);
+  }
+
+  /// [frames][features] of a video that `fill` was given. Any number of threads may read at once.
+  std::vector<float> read(const Video& video) const {
+    const auto found = kept_.find(video);
+    std::vector<float> values = found != kept_.end() && !found->second.empty() ? found->second : read_from_disk(*video);
+    if (values.empty()) throw Error("{}: its features are not in the cache", video->info().name);
+    return values;
+  }
+
+ private:
+  static std::span<std::uint8_t> bytes(std::vector<float>& values) {
+    return {reinterpret_cast<std::uint8_t*>(values.data()), values.size() * sizeof(float)};
+  }
+
+  bool uses_disk(const VideoSource& video) const { return disk_ && !video.info().version.empty(); }
+
+  std::vector<float> room_for(const VideoSource& video) const {
+    return std::vector<float>(detail::to_size(sampling_.length(video) * encoder_.features));
+  }
+
+  std::string file_name(const VideoSource& video) const {
+    detail::Digest digest;
+    digest.add(encoder_.identity).add(video.info().version).add(sampling_.size.width).add(sampling_.size.height);
+    for (const Index frame : sampling_.frames(video)) digest.add(frame);
+    for (const Affine& affine : fixed_affines(sampling_.normalisation)) digest.add(std::bit_cast<Index>(affine));
+    return "features-" + digest.hex();
+  }
+
+  /// Empty if they are not there.
+  std::vector<float> read_from_disk(const VideoSource& video) const {
+    if (!uses_disk(video)) return {};
+    std::vector<float> values = room_for(video);
+    if (!disk_->read(file_name(video), std::ssize(bytes(values)), 0, bytes(values))) values.clear();
+    return values;
+  }
+
+  void encode(const Video& video, const std::vector<float>& pixels) {
+    std::vector<float> values = room_for(*video);
+    encoder_.encode(pixels.data(), sampling_.length(*video), values.data());
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+      throw Error("{}: its features are not finite: check the frozen network's weights", video->info().name);
+    }
+    if (uses_disk(*video) && disk_->reserve(std::ssize(bytes(values)))) disk_->write(file_name(*video), bytes(values));
+    keep(video, std::move(values), !read_from_disk(*video).empty());
+  }
+
+  void keep(const Video& video, std::vector<float> values, bool on_disk) {
+    room_ -= std::ssize(bytes(values));
+    kept_[video] = on_disk && room_ < 0 ? std::vector<float>() : std::move(values);
+  }
+
+  WholeVideo sampling_;
+  FrameEncoder encoder_;
+  Index room_;
+  std::map<Video, std::vector<float>> kept_;  // empty for those on disk alone
+  std::unique_ptr<detail::DiskCache> disk_;
+};
+
+}  // namespace lockstep
