@@ -2,8 +2,7 @@
 #include <set>
 
 #include "data/image_files.hpp"
-#include "lockstep/image.hpp"
-#include "lockstep/train/image_task.hpp"
+#include "data/task_cases.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -33,22 +32,6 @@ void write_pair(const std::string& name, const std::vector<int>& values) {
 void write_lists() {
   write_file("data/train.txt", "images/a.png masks/a.png\n");
   write_file("data/val.txt", "images/b.png masks/b.png\n");
-}
-
-/// Blocks of 4x4 pixels, each of a random class from 0 to 2, which is also the channel that is lit.
-LabelledPicture blocks(PictureSize size, Index seed) {
-  LabelledPicture made{{size}, {}};
-  for (Index i = 0; i < size.pixels(); ++i) {
-    made.labels.push_back(static_cast<int>(Random(1).fork(seed).fork(i / size.width / 4).below(i % size.width / 4, 3)));
-    made.picture.row(0)[3 * i + made.labels.back()] = 255;
-  }
-  return made;
-}
-
-Images block_images(Index count, const ImageOptions& options) {
-  Images images{.class_names = {"red", "green", "blue"}, .options = options, .has_masks = true};
-  for (Index i = 0; i < count; ++i) images.train.push_back({std::to_string(i), [i] { return blocks({24, 16}, i); }});
-  return images;
 }
 
 std::vector<ImageBatch> epoch_of(const Images& images, const LoaderOptions& options, Index epoch = 0, Index step = 0) {

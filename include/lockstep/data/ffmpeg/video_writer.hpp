@@ -32,8 +32,10 @@ class VideoWriter {
     encoder_->flags |= AV_CODEC_FLAG_QSCALE | AV_CODEC_FLAG_GLOBAL_HEADER;
     check(avcodec_open2(encoder_.get(), nullptr, nullptr));
     check(av_frame_get_buffer(frame_.get(), 0));
+    // Without the last flag, an odd width takes its last colour from the next row.
+    constexpr int flags = SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INP;
     converter_ = own(sws_getContext(size.width, size.height, AV_PIX_FMT_RGB24, size.width, size.height,
-                                    AV_PIX_FMT_YUV420P, SWS_BILINEAR | SWS_ACCURATE_RND, nullptr, nullptr, nullptr));
+                                    AV_PIX_FMT_YUV420P, flags, nullptr, nullptr, nullptr));
     stream_ = avformat_new_stream(output, nullptr);
     check(stream_ == nullptr ? AVERROR(ENOMEM) : avcodec_parameters_from_context(stream_->codecpar, encoder_.get()));
     stream_->time_base = encoder_->time_base;
