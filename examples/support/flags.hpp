@@ -13,7 +13,7 @@ using namespace lockstep;
 
 /// Prints a line, in the first process only.
 inline void say(const std::string& line) {
-  if (Launcher{}.rank == 0) std::cout << line << std::endl;
+  if (Launcher{}.rank == 0) std::cout << line << '\n' << std::flush;
 }
 
 struct Flags {

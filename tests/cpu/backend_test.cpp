@@ -23,7 +23,7 @@ TEST_CASE("an LSTM agrees with the reference when rows share a task") {
 
 template <class... Layers>
 static void check_on_cpu(Mode mode = Mode::differentiation) {
-  test::Comparison<Network<Layers...>>(3, mode).check(CpuDevice{.threads = 2}, ReferenceDevice{}, 1e-4);
+  test::Comparison(test::model_of<Layers...>(), 3, mode).check(CpuDevice{.threads = 2}, 1e-4);
 }
 
 TEST_CASE("blocks that add a shortcut agree with the reference") {

@@ -10,23 +10,32 @@ template <class Context>
 struct ChannelSums {
   using Lanes = typename Context::Lanes;
   using Value = typename Context::Value;
-  static constexpr int run_length = 64;
+  static constexpr int run_length = 64, together = 8;
 
   const Context& c;
   Index sets, positions;  // in each set
   Index registers = c.output_shape.channels(), runs = ceil_div(positions, run_length);
 
   constexpr Index size() const { return sets * runs * 2 * registers * Lanes::width; }
-  constexpr Sweep sweep() const { return {.groups = sets * runs, .lanes = static_cast<int>(registers)}; }
+  constexpr Sweep sweep() const { return {.groups = sets * runs, .lanes = c.lanes(registers)}; }
 
-  /// One item of `sweep()`. Calls `add(sums, position, element)` for each position of the run.
+  /// One item of `sweep()`. For a few positions at a time, calls `visit(register, first position, end)`.
+  constexpr void walk(Index group, int lane, auto visit) const {
+    const Index end = std::min(start(group) + run_length, (group / runs + 1) * positions);
+    for (Index first = start(group); first < end; first += together) {
+      for (Index k = lane; k < c.lane_end(lane, registers); ++k) visit(k, first, std::min(first + together, end));
+    }
+  }
+
+  /// The same, with `add(sums, register, position)` for each element.
   constexpr void take(Index group, int lane, auto add) const {
-    const Index set = group / runs, first = set * positions + group % runs * run_length;
-    const Index end = std::min(first + run_length, (set + 1) * positions);
-    Sums<Value> sums;
-    for (Index position = first; position < end; ++position) add(sums, position, position * registers + lane);
-    Lanes::store(at(group, 0) + Index{lane} * Lanes::width, sums.first);
-    Lanes::store(at(group, 1) + Index{lane} * Lanes::width, sums.second);
+    walk(group, lane, [&, origin = start(group)](Index k, Index first, Index end) {
+      Sums<Value> sums;
+      if (first > origin) sums = Sums<Value>{c.load(at(group, 0), k), c.load(at(group, 1), k)};
+      for (Index position = first; position < end; ++position) add(sums, k, position);
+      c.store(at(group, 0), k, sums.first);
+      c.store(at(group, 1), k, sums.second);
+    });
   }
 
   /// Sum 0 or 1 of one channel, over the sets from `begin` to `end`.
@@ -37,6 +46,7 @@ struct ChannelSums {
   }
 
  private:
+  constexpr Index start(Index group) const { return group / runs * positions + group % runs * run_length; }
   constexpr auto* at(Index group, int which) const { return c.saved + (2 * group + which) * registers * Lanes::width; }
 };
 

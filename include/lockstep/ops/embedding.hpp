@@ -26,29 +26,28 @@ struct Embedding {
   struct Clear {};
   struct Scatter {};
 
-  void forward(const auto& c, auto run) const { run(Gather{}, {.groups = ids(c), .lanes = registers(c)}); }
+  void forward(const auto& c, auto run) const { run(Gather{}, {.groups = ids(c), .lanes = c.lanes(registers(c))}); }
 
   /// One thread adds all that falls into its columns, in order, so the sums repeat.
   template <class Context>
   void backward(const Context& c, auto run) const {
     if (!c.results.variable_gradients[0]) return;
-    run(Clear{}, {.groups = entries, .lanes = registers(c)});
+    run(Clear{}, {.groups = entries, .lanes = c.lanes(registers(c))});
     run(Scatter{}, {.groups = ceil_div(width, span<Context>)});
   }
 
   template <class Context, class Lanes = typename Context::HostLanes>
   constexpr void step(const Context& c, Gather /*stage*/, Index i, int /*step*/, int lane) const {
-    const Index id = id_at(c, i), first = Index{lane} * Lanes::width;
-    const int count = lanes_at<Lanes>(first, width);
-    Lanes::store(c.results.output + i * width + first,
-                 id < 0 ? typename Lanes::Value(NAN) : Lanes::load(c.variables[0] + id * width + first, count), count);
+    const Index id = id_at(c, i);
+    write(c, lane, c.results.output + i * width, [&](Index first, int count) {
+      return id < 0 ? typename Lanes::Value(NAN) : Lanes::load(c.variables[0] + id * width + first, count);
+    });
   }
 
-  template <class Context, class Lanes = typename Context::HostLanes>
+  template <class Context, class Value = typename Context::HostLanes::Value>
   constexpr void step(const Context& c, Clear /*stage*/, Index id, int /*step*/, int lane) const {
-    const Index first = Index{lane} * Lanes::width;
-    Lanes::store(c.results.variable_gradients[0] + id * width + first, typename Lanes::Value(0.0F),
-                 lanes_at<Lanes>(first, width));
+    write(c, lane, c.results.variable_gradients[0] + id * width,
+          [](Index /*first*/, int /*count*/) { return Value(0.0F); });
   }
 
   template <class Context, class Lanes = typename Context::HostLanes>
@@ -74,6 +73,16 @@ struct Embedding {
   template <class Context>
   constexpr int registers(const Context& /*c*/) const {
     return static_cast<int>(ceil_div(width, Context::HostLanes::width));
+  }
+  /// Fills a lane's part of a row with `value(first column, count)`.
+  template <class Context, class Lanes = typename Context::HostLanes>
+  constexpr void write(const Context& c, int lane, auto* row, auto value) const {
+    const Index end = c.lane_end(lane, registers(c)) * Lanes::width,
+                whole = std::min<Index>(end, width - Lanes::width + 1);
+    Index first = Index{lane} * Lanes::width;
+    for (; first < whole; first += Lanes::width) Lanes::store(row + first, value(first, Lanes::width));
+    const int rest = lanes_at<Lanes>(first, width);
+    if (first < end) Lanes::store(row + first, value(first, rest), rest);
   }
   /// -1 if it is out of range, as ids in a GPU's memory escape the host's check.
   constexpr Index id_at(const auto& c, Index i) const {

@@ -46,20 +46,20 @@ struct GroupNorm : RowNorm {
   void forward(const auto& c, auto run) const {
     run(SumInputs{}, sums(c).sweep());
     run(Measure{}, {.groups = c.rows * groups});
-    run(Normalise{}, each_position(c));
+    run(Normalise{}, sums(c).sweep());
   }
   void backward(const auto& c, auto run) const {
     run(SumGradients{}, sums(c).sweep());
     if (!c.results.input_gradients[0]) return;
     run(Feedback{}, {.groups = c.rows * groups});
-    run(Propagate{}, each_position(c));
+    run(Propagate{}, sums(c).sweep());
   }
 
   /// The sums are of deviations from the row's first position, so that a large mean does not cancel the variance.
   constexpr void step(const auto& c, SumInputs /*stage*/, Index run, int /*step*/, int lane) const {
-    const auto pivot = c.inputs[0][run / sums(c).runs * c.output_shape.size() + lane];
-    sums(c).take(run, lane, [&](auto& totals, Index /*position*/, Index i) {
-      const auto deviation = c.inputs[0][i] - pivot;
+    const Index registers = c.output_shape.channels(), pivot = run / sums(c).runs * c.output_shape.size();
+    sums(c).take(run, lane, [&](auto& totals, Index k, Index position) {
+      const auto deviation = c.inputs[0][position * registers + k] - c.inputs[0][pivot + k];
       totals.first += deviation;
       totals.second += deviation * deviation;
     });
@@ -80,25 +80,31 @@ struct GroupNorm : RowNorm {
     }
     const double centre = total / static_cast<double>(size),
                  variance = squares / static_cast<double>(size) - centre * centre;
+    const auto inverse = static_cast<Real>(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
     for (Index k = first; k < first + size; ++k) {
       table(c, row, mean)[k] = static_cast<Real>(pivot(first) + centre);
-      table(c, row, inverse_deviation)[k] = static_cast<Real>(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
+      table(c, row, inverse_deviation)[k] = inverse;
     }
   }
 
-  constexpr void step(const auto& c, Normalise /*stage*/, Index position, int /*step*/, int lane) const {
-    const Index row = position / c.output_shape.positions(), i = position * c.output_shape.channels() + lane;
-    const auto gain = c.load(table(c, row, inverse_deviation), lane) * c.load(c.variables[scale], lane);
-    c.store(c.results.output, i,
-            (c.inputs[0][i] - c.load(table(c, row, mean), lane)) * gain + c.load(c.variables[shift], lane));
+  constexpr void step(const auto& c, Normalise /*stage*/, Index run, int /*step*/, int lane) const {
+    const Index registers = c.output_shape.channels();
+    const auto own = tables_of(c, run);
+    sums(c).walk(run, lane, [&](Index k, Index first, Index end) {
+      const auto centre = own(mean, k), gain = own(inverse_deviation, k) * c.load(c.variables[scale], k);
+      const auto added = c.load(c.variables[shift], k);
+      for (Index i = first * registers + k; i < end * registers; i += registers) {
+        c.store(c.results.output, i, (c.inputs[0][i] - centre) * gain + added);
+      }
+    });
   }
 
   /// With g the output's gradient and n the normalised input, the sums are of g n and g.
   constexpr void step(const auto& c, SumGradients /*stage*/, Index run, int /*step*/, int lane) const {
-    const Index row = run / sums(c).runs;
-    const auto centre = c.load(table(c, row, mean), lane), inverse = c.load(table(c, row, inverse_deviation), lane);
-    sums(c).take(run, lane, [&](auto& totals, Index /*position*/, Index i) {
-      totals.first += c.output_gradient[i] * (c.inputs[0][i] - centre) * inverse;
+    const auto own = tables_of(c, run);
+    sums(c).take(run, lane, [&](auto& totals, Index k, Index position) {
+      const Index i = position * c.output_shape.channels() + k;
+      totals.first += c.output_gradient[i] * (c.inputs[0][i] - own(mean, k)) * own(inverse_deviation, k);
       totals.second += c.output_gradient[i];
     });
   }
@@ -118,12 +124,17 @@ struct GroupNorm : RowNorm {
     }
   }
 
-  constexpr void step(const auto& c, Propagate /*stage*/, Index position, int /*step*/, int lane) const {
-    const Index row = position / c.output_shape.positions(), i = position * c.output_shape.channels() + lane;
-    const auto own = [&](int which) { return c.load(table(c, row, which), lane); };
-    c.store(c.results.input_gradients[0], i,
-            c.output_gradient[i] * own(inverse_deviation) * c.load(c.variables[scale], lane) +
-                (c.inputs[0][i] - own(mean)) * own(slope) + own(offset));
+  constexpr void step(const auto& c, Propagate /*stage*/, Index run, int /*step*/, int lane) const {
+    const Index registers = c.output_shape.channels();
+    const auto own = tables_of(c, run);
+    sums(c).walk(run, lane, [&](Index k, Index first, Index end) {
+      const auto centre = own(mean, k), gain = own(inverse_deviation, k) * c.load(c.variables[scale], k);
+      const auto tilt = own(slope, k), added = own(offset, k);
+      for (Index i = first * registers + k; i < end * registers; i += registers) {
+        c.store(c.results.input_gradients[0], i,
+                c.output_gradient[i] * gain + (c.inputs[0][i] - centre) * tilt + added);
+      }
+    });
   }
 
   constexpr double variable_gradient(const auto& c, int variable, Index channel) const {
@@ -144,6 +155,12 @@ struct GroupNorm : RowNorm {
   }
   static constexpr auto* table(const auto& c, Index row, int which) {
     return c.saved + sums(c).size() + (row * tables + which) * channels(c);
+  }
+  /// Gives `(table, register)` of the row that a run lies in.
+  static constexpr auto tables_of(const auto& c, Index run) {
+    return [&c, first = table(c, run / sums(c).runs, 0), registers = c.output_shape.channels()](int which, Index k) {
+      return c.load(first, which * registers + k);
+    };
   }
 };
 

@@ -50,8 +50,9 @@ struct LayerNorm : RowNorm {
 
   template <class Context, class Value = typename Context::Value>
   constexpr void step(const Context& c, SumGradients /*stage*/, Index run, int /*step*/, int lane) const {
-    sums(c).take(run, lane, [&](auto& totals, Index position, Index i) {
-      const auto* saved = statistics(c, position);
+    sums(c).take(run, lane, [&, all = statistics(c, 0)](auto& totals, Index k, Index position) {
+      const Index i = position * c.output_shape.channels() + k;
+      const auto* saved = all + 2 * position;
       totals.first += c.output_gradient[i] * (c.inputs[0][i] - Value(saved[0])) * Value(saved[1]);
       totals.second += c.output_gradient[i];
     });

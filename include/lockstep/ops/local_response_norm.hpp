@@ -33,7 +33,10 @@ struct LocalResponseNorm {
     return 2 * c.rows * c.output_shape.size() * Context::Lanes::width;
   }
   struct SaveTerms {};
-  void backward(const auto& c, auto run) const { run(SaveTerms{}, each_position(c)); }
+  void backward(const auto& c, auto run) const {
+    run(SaveTerms{},
+        {.groups = c.rows * c.output_shape.positions(), .lanes = static_cast<int>(c.output_shape.channels())});
+  }
 
   template <class Context>
   constexpr void step(const Context& c, SaveTerms /*stage*/, Index position, int /*step*/, int channel) const {

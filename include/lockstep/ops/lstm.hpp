@@ -34,9 +34,8 @@ struct LstmRecurrence {
     return LstmMemory<Context>{c, units}.size();
   }
 
-  struct Pack {
-    bool transposed;
-  };
+  struct PackForward {};
+  struct PackBackward {};
   struct Begin {};
   struct Advance {};
   struct Retreat {};
@@ -46,7 +45,7 @@ struct LstmRecurrence {
   template <class Context>
   void forward(const Context& c, auto run) const {
     const LstmMemory<Context> m{c, units};
-    run(Pack{true}, {.groups = Index{gate_count} * units, .lanes = static_cast<int>(m.padded)});
+    run(PackForward{}, {.groups = m.lanes(), .lanes = gate_count * units});
     run(Begin{}, {.groups = c.rows, .lanes = m.lanes()});
     run(Advance{}, {m.groups(), m.steps, m.lanes()});
   }
@@ -54,20 +53,29 @@ struct LstmRecurrence {
   template <class Context>
   void backward(const Context& c, auto run) const {
     const LstmMemory<Context> m{c, units};
-    run(Pack{false}, {.groups = Index{gate_count} * units, .lanes = static_cast<int>(m.panel_units())});
+    run(PackBackward{}, {.groups = Index{gate_count} * units, .lanes = m.lanes()});
     run(Retreat{}, {m.groups(), m.steps, m.lanes(m.tile_columns)});
     if (!c.results.variable_gradients[0]) return;
-    run(SumWeights{}, {.groups = m.lanes(m.tile_columns) * ceil_div(Index{gate_count} * units, m.tile_rows)});
+    run(SumWeights{}, {.groups = m.lanes(m.tile_columns) * m.stacks()});
     if (second_bias || peepholes) run(SumBiases{}, {.groups = gate_count, .lanes = m.lanes()});
   }
 
-  /// Transposed, a line is an earlier unit and a gate; otherwise it is a row of the variable.
-  template <class Context>
-  constexpr void step(const Context& c, Pack pack, Index line, int /*step*/, int u) const {
-    const LstmMemory<Context> m{c, units};
-    const Index from = pack.transposed ? (line % gate_count * units + u) * units + line / gate_count : line * units + u;
-    const auto weight = u < units ? c.variables[0][from] : 0;
-    *(pack.transposed ? m.packed(m.forward_panel, line, u) : m.packed(m.backward_panel, line, u)) = weight;
+  /// Here a line is an earlier unit and a gate.
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, PackForward /*stage*/, Index group, int /*step*/, int line) const {
+    const M m{c, units};
+    const int u = static_cast<int>(group) * m.width;
+    const auto* from = c.variables[0] + (Index{line % gate_count} * units + u) * units + line / gate_count;
+    auto* to = m.packed(m.forward_panel, line, u);
+    for (Index k = 0; k < m.width; ++k) to[k] = k < m.count(u) ? from[k * units] : 0;
+  }
+
+  /// Here a line is a row of the variable.
+  template <class Context, class M = LstmMemory<Context>>
+  constexpr void step(const Context& c, PackBackward /*stage*/, Index line, int /*step*/, int lane) const {
+    const M m{c, units};
+    const int u = lane * m.width;
+    M::Lanes::store(m.packed(m.backward_panel, line, u), M::Lanes::load(c.variables[0] + line * units + u, m.count(u)));
   }
 
   template <class Context, class M = LstmMemory<Context>>
@@ -118,18 +126,26 @@ struct LstmRecurrence {
   template <class Context, class M = LstmMemory<Context>>
   constexpr void step(const Context& c, SumWeights /*stage*/, Index group, int /*step*/, int /*lane*/) const {
     const M m{c, units};
-    const Index lines = Index{gate_count} * units, tiles = ceil_div(lines, m.tile_rows);
-    const Index top = group % tiles * m.tile_rows;
-    const auto first = static_cast<int>(group / tiles) * m.tile_columns * m.width;
-    const auto gradients = [&](int r) {
+    const Index lines = Index{gate_count} * units, top = group % m.stacks() * m.stack * m.tile_rows;
+    const auto first = static_cast<int>(group / m.stacks()) * m.tile_columns * m.width;
+    Array<RegisterTile<typename M::Lanes, M::tile_rows, M::tile_columns>, M::stack> tiles;
+    Array<const typename M::Real*, M::stack * M::tile_rows> gradients{};
+    for (Index r = 0; r < m.stack * m.tile_rows; ++r) {
       const Index line = std::min(top + r, lines - 1);
-      return m.at(0, 0, M::gradients + static_cast<int>(line / units), line % units);
-    };
-    RegisterTile<typename M::Lanes, M::tile_rows, M::tile_columns> tile;
-    tile.add_product(m.records() - 1, gradients, m.record, m.at(0, -1, M::hidden, first), m.record, m.width);
-    for (int r = 0; r < m.tile_rows && top + r < lines; ++r) {
+      gradients[r] = m.at(0, 0, M::gradients + static_cast<int>(line / units), line % units);
+    }
+    for (Index done = 0; done < m.records() - 1; done += m.cached_records) {
+      for (Index t = 0; t < m.stack; ++t) {
+        tiles[t].add_product(
+            std::min(Index{m.cached_records}, m.records() - 1 - done),
+            [&](int r) { return gradients[t * m.tile_rows + r] + done * m.record; }, m.record,
+            m.at(0, -1, M::hidden, first) + done * m.record, m.record, m.width);
+      }
+    }
+    for (Index r = 0; r < m.stack * m.tile_rows && top + r < lines; ++r) {
       for (int k = 0, u = first; k < m.tile_columns && u < units; ++k, u += m.width) {
-        M::Lanes::store(c.results.variable_gradients[0] + (top + r) * units + u, tile.sums[r][k], m.count(u));
+        M::Lanes::store(c.results.variable_gradients[0] + (top + r) * units + u,
+                        tiles[r / m.tile_rows].sums[r % m.tile_rows][k], m.count(u));
       }
     }
   }

@@ -141,6 +141,10 @@ struct Operands {
   static constexpr Value load(const auto* from, Index i) { return Lanes::load(from + i * Lanes::width); }
   static constexpr void store(auto* to, Index i, const Value& value) { Lanes::store(to + i * Lanes::width, value); }
 
+  /// A sweep's lanes share out `count` registers: on a CPU one lane walks them all, and on a GPU each takes one.
+  static constexpr int lanes(Index count) { return HostLanes::width > 1 ? 1 : static_cast<int>(count); }
+  static constexpr Index lane_end(int lane, Index count) { return HostLanes::width > 1 ? count : lane + 1; }
+
   /// How many of a row's `steps` are not padding.
   constexpr Index length(Index row, Index steps) const {
     const Index* lengths = step->inputs[origin].lengths;
@@ -167,11 +171,6 @@ struct Operands {
     return Lanes::load(draws.data());
   }
 };
-
-/// A group for each position of the output, and a lane for each of its channels.
-constexpr Sweep each_position(const auto& c) {
-  return {.groups = c.rows * c.output_shape.positions(), .lanes = static_cast<int>(c.output_shape.channels())};
-}
 
 template <class Op>
 concept Operation = std::is_trivially_copyable_v<Op> && requires(Op op, Declaration declaration) {

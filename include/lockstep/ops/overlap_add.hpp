@@ -57,23 +57,25 @@ struct OverlapAdd {
   constexpr void step(const Context& c, Spread /*stage*/, Index position, int /*step*/, int lane) const {
     const Index registers = c.output_shape.channels(), first = Index{lane} * span<Context>;
     const Index end = std::min(first + span<Context>, registers);
-    Index next = 0;
-    const auto put = [&](auto value) {
-      const Index start = (position * window.taps() + next++) * registers;
+    const auto put = [&](Index tap, auto value) {
+      const Index start = (position * window.taps() + tap) * registers;
       for (Index k = first; k < end; ++k) c.store(c.results.input_gradients[0], start + k, value(k));
     };
+    Index next = 0;
     const auto zero_until = [&](Index tap) {
-      while (next < tap) put([](Index /*k*/) { return Value(0.0F); });
+      for (; next < tap; ++next) put(next, [](Index /*k*/) { return Value(0.0F); });
     };
     window.for_each_source(position, [&](int tap, Index source) {
       zero_until(tap);
-      put([&](Index k) { return c.output_gradient[source * registers + k]; });
+      put(next++, [&](Index k) { return c.output_gradient[source * registers + k]; });
     });
     zero_until(window.taps());
   }
 
   constexpr void step(const auto& c, SumGradients /*stage*/, Index run, int /*step*/, int lane) const {
-    sums(c).take(run, lane, [&](auto& totals, Index /*position*/, Index i) { totals.first += c.output_gradient[i]; });
+    sums(c).take(run, lane, [&](auto& totals, Index k, Index position) {
+      totals.first += c.output_gradient[position * c.output_shape.channels() + k];
+    });
   }
   constexpr double variable_gradient(const auto& c, int /*variable*/, Index channel) const {
     return sums(c).total(0, channel, 0, 1);

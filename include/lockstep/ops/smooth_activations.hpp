@@ -1,4 +1,4 @@
-// Activations that are not fused with a convolution. Each is a function and its slope.
+// Activations that are not fused with a convolution. Each is a function y(x) and its slope.
 #pragma once
 
 #include <numbers>
@@ -23,7 +23,7 @@ struct Pointwise {
   constexpr Dims declare(Declaration& declaration) const { return declaration.inputs[0]; }
   constexpr auto output(const auto& c, Index i) const { return Function::value(c.inputs[0][i]); }
   constexpr auto input_gradient(const auto& c, int /*input*/, Index i) const {
-    return c.output_gradient[i] * Function::slope(c.inputs[0][i]);
+    return c.output_gradient[i] * Function::slope(c.inputs[0][i], c.output[i]);
   }
 };
 
@@ -31,8 +31,7 @@ struct Sigmoid {
   static constexpr std::string_view name = "Sigmoid";
   static constexpr auto value(const auto& x) { return sigmoid(x); }
   template <class Value>
-  static constexpr Value slope(const Value& x) {
-    const Value y = sigmoid(x);
+  static constexpr Value slope(const Value& /*x*/, const Value& y) {
     return y * (Value(1.0F) - y);
   }
 };
@@ -41,8 +40,7 @@ struct Tanh {
   static constexpr std::string_view name = "Tanh";
   static constexpr auto value(const auto& x) { return tanh(x); }
   template <class Value>
-  static constexpr Value slope(const Value& x) {
-    const Value y = tanh(x);
+  static constexpr Value slope(const Value& /*x*/, const Value& y) {
     return Value(1.0F) - y * y;
   }
 };
@@ -51,7 +49,7 @@ struct Silu {
   static constexpr std::string_view name = "SiLU";
   static constexpr auto value(const auto& x) { return x * sigmoid(x); }
   template <class Value>
-  static constexpr Value slope(const Value& x) {
+  static constexpr Value slope(const Value& x, const Value& /*y*/) {
     const Value one(1.0F), gate = sigmoid(x);
     return gate * (one + x * (one - gate));
   }
@@ -62,7 +60,7 @@ struct Gelu {
   static constexpr std::string_view name = "GELU";
   static constexpr auto value(const auto& x) { return x * distribution(x, bell(x)); }
   template <class Value>
-  static constexpr Value slope(const Value& x) {
+  static constexpr Value slope(const Value& x, const Value& /*y*/) {
     const Value height = bell(x);
     return distribution(x, height) +
            x * height * Value(std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>);

@@ -207,6 +207,7 @@ class Job final : public Learner, Predictions {
   }
 
   /// The other replicas help only while their weights are the network's.
+  std::vector<Profile> take_profiles() override { return lead().predictions().take_profiles(); }
   void predict(const Inputs& inputs, std::string_view layer, float* output) override {
     if (weights().version() != own_version_ || position_ != 0)
       return lead().predictions().predict(inputs, layer, output);
