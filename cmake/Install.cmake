@@ -8,7 +8,7 @@ set(package share/cmake/lockstep)
 install(DIRECTORY include/lockstep DESTINATION include)
 install(DIRECTORY cmake/prebuilt DESTINATION ${package} PATTERN .clang-tidy EXCLUDE)
 install(FILES cmake/lockstepConfig.cmake cmake/Libraries.cmake cmake/Cuda.cmake cmake/Prebuilt.cmake
-  cmake/cuda_kernels.cu ${PROJECT_BINARY_DIR}/lockstepConfigVersion.cmake DESTINATION ${package})
+  ${PROJECT_BINARY_DIR}/lockstepConfigVersion.cmake DESTINATION ${package})
 install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc/lockstep)
 install(DIRECTORY docs DESTINATION share/doc/lockstep)
 

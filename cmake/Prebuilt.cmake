@@ -34,7 +34,7 @@ endforeach()
 
 get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
 if(TARGET lockstep::cuda AND "CUDA" IN_LIST languages AND NOT TARGET lockstep::prebuilt_cuda)
-  file(GLOB sources CONFIGURE_DEPENDS ${units}/*.cu ${CMAKE_CURRENT_LIST_DIR}/cuda_kernels.cu)
+  file(GLOB sources CONFIGURE_DEPENDS ${units}/*.cu)
   add_library(lockstep_prebuilt_cuda STATIC EXCLUDE_FROM_ALL ${sources})
   add_library(lockstep::prebuilt_cuda ALIAS lockstep_prebuilt_cuda)
   set_target_properties(lockstep_prebuilt_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)

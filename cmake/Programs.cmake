@@ -27,23 +27,18 @@ target_include_directories(lockstep_settings SYSTEM INTERFACE ${LOCKSTEP_CLI11_D
 target_link_libraries(lockstep_settings INTERFACE lockstep::lockstep lockstep_fmt)
 target_link_libraries(lockstep_prebuilt PRIVATE lockstep_settings)
 
-add_library(cpu_kernels INTERFACE ${CMAKE_CURRENT_LIST_FILE})
-target_link_libraries(cpu_kernels INTERFACE lockstep::prebuilt)
-add_dependencies(cpu_kernels lockstep_prebuilt)
-
 if(TARGET lockstep::cuda)
   set(host_flags -Wall -Wextra -Werror ${quiet})
   list(TRANSFORM host_flags PREPEND -Xcompiler=)
   target_compile_options(lockstep_settings INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;${host_flags}>")
   target_link_libraries(lockstep_prebuilt_cuda PRIVATE lockstep_settings)
-  add_library(cuda_kernels ALIAS lockstep_prebuilt_cuda)
 endif()
 
 # lockstep_add_cuda(NAME file.cu) gives a program its GPU half, if CUDA was found.
 function(lockstep_add_cuda name source)
-  if(TARGET ${name} AND TARGET cuda_kernels)
+  if(TARGET ${name} AND TARGET lockstep::prebuilt_cuda)
     target_sources(${name} PRIVATE ${source})
-    target_link_libraries(${name} PRIVATE cuda_kernels)
+    target_link_libraries(${name} PRIVATE lockstep::prebuilt_cuda)
     target_compile_definitions(${name} PRIVATE LOCKSTEP_WITH_CUDA)
   endif()
 endfunction()
@@ -56,11 +51,11 @@ function(lockstep_use name part macro)
   endif()
 endfunction()
 
-# lockstep_program(NAME SOURCES file... [LINK target...]); left out if one of the targets was not found.
+# lockstep_program(NAME SOURCES file... [LINK target...]); left out if it links an optional part that was not found.
 function(lockstep_program name)
   cmake_parse_arguments(program "" "" "SOURCES;LINK" ${ARGN})
   foreach(library IN LISTS program_LINK)
-    if(NOT TARGET ${library})
+    if(library MATCHES "^lockstep::(image|video|mpi|cuda|prebuilt_cuda)$" AND NOT TARGET ${library})
       message(STATUS "lockstep: leaving out ${name}, which needs ${library}")
       return()
     endif()

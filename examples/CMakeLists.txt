@@ -2,7 +2,7 @@ lockstep_program(frames SOURCES frames.cpp LINK lockstep::prebuilt lockstep::vid
 lockstep_program(export_frames SOURCES export_frames.cpp LINK lockstep::prebuilt lockstep::video)
 
 add_library(example_learner STATIC support/learner.cpp)
-target_link_libraries(example_learner PUBLIC lockstep_settings cpu_kernels)
+target_link_libraries(example_learner PUBLIC lockstep_settings lockstep::prebuilt)
 lockstep_add_cuda(example_learner support/learner.cu)
 lockstep_use(example_learner mpi LOCKSTEP_WITH_MPI)
 

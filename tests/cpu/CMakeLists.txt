@@ -1,1 +1,1 @@
-lockstep_test(cpu_backend SOURCES backend_test.cpp LINK layer_cases cpu_kernels)
+lockstep_test(cpu_backend SOURCES backend_test.cpp LINK layer_cases lockstep::prebuilt)

@@ -1,4 +1,4 @@
-lockstep_program(parallel_test SOURCES parallel_test.cpp LINK test_main cpu_kernels)
+lockstep_program(parallel_test SOURCES parallel_test.cpp LINK test_main lockstep::prebuilt)
 add_test(NAME parallel_threads COMMAND parallel_test --test-suite=threads)
 lockstep_use(parallel_test mpi LOCKSTEP_WITH_MPI)
 

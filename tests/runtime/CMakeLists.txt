@@ -1,1 +1,1 @@
-lockstep_test(network SOURCES network_test.cpp LINK cpu_kernels)
+lockstep_test(network SOURCES network_test.cpp LINK lockstep::prebuilt)

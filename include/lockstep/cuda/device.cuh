@@ -68,7 +68,7 @@ struct CudaDeviceWith {
 
 using CudaDevice = CudaDeviceWith<Bfloat16>;
 
-#ifdef LOCKSTEP_PREBUILT_CUDA_KERNELS  // cmake/cuda_kernels.cu has them
+#ifdef LOCKSTEP_PREBUILT_CUDA_KERNELS  // cmake/prebuilt/cuda_kernels.cu has them
 template <>
 inline constexpr bool is_prebuilt<CudaDevice::Backend> = true;
 extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_block_kernel(CudaDevice::Backend&, const Site&);

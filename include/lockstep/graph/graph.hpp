@@ -80,22 +80,6 @@ struct Graph {
 
   const Node& node(int id) const { return nodes[static_cast<std::size_t>(id)]; }
   const Variable& variable(int index) const { return variables[static_cast<std::size_t>(index)]; }
-
-  /// Gives each variable its offset.
-  void lay_out() {
-    const auto region = [this](auto belongs) {
-      for (Variable& variable : variables) {
-        if (!belongs(variable)) continue;
-        variable.offset = layout.size;
-        layout.size += round_up(variable.size(), FlatLayout::alignment);
-      }
-      return layout.size;
-    };
-    layout.weights = region([](const Variable& v) { return v.changes() && v.spec.role == ops::Role::weight; });
-    layout.trained = region([](const Variable& v) { return v.changes() && v.spec.role == ops::Role::bias; });
-    layout.changing = region([](const Variable& v) { return v.changes() && !v.spec.is_parameter(); });
-    region([](const Variable& v) { return !v.changes(); });
-  }
 };
 
 }  // namespace lockstep::graph

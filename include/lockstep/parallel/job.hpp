@@ -5,20 +5,15 @@
 #include <optional>
 
 #include "lockstep/data/digest.hpp"
-#include "lockstep/parallel/policy.hpp"
+#include "lockstep/parallel/start_job.hpp"
 #include "lockstep/parallel/team.hpp"
-#include "lockstep/train/member.hpp"
+#include "lockstep/runtime/summary.hpp"
 
 namespace lockstep {
 
 class Job final : public Learner, Predictions {
  public:
-  struct Local {
-    std::shared_ptr<Weights> weights;  ///< the first replica's are the network's
-    std::unique_ptr<Member> member;
-  };
-
-  Job(std::vector<Local> replicas, int rank, int ranks, Index period,
+  Job(std::vector<LocalReplica> replicas, int rank, int ranks, Index period,
       const std::function<void(const std::string&)>& abort)
       : replicas_(std::move(replicas)),
         rank_(rank),
@@ -219,7 +214,7 @@ class Job final : public Learner, Predictions {
     });
   }
 
-  std::vector<Local> replicas_;
+  std::vector<LocalReplica> replicas_;
   int rank_, ranks_;
   Index period_, position_ = 0, period_samples_ = 0;
   std::function<void(const std::string&)> abort_;
@@ -230,5 +225,36 @@ class Job final : public Learner, Predictions {
   Buffer zeros_;
   Team team_;
 };
+
+namespace detail {
+LOCKSTEP_COMPILED void check(const ParallelOptions& options, int replicas) {
+  const Combining& how = options.combining;
+  if (replicas < 1) throw Error("a process needs at least 1 replica, not {}: set ParallelOptions::replicas", replicas);
+  if (options.replicas != 0 && options.replicas != replicas) {
+    throw Error("the options ask for {} replicas, but the type for {}", options.replicas, replicas);
+  }
+  if (how.accumulate < 1 || how.average_every < 0) {
+    throw Error("cannot accumulate over {} steps and average every {}", how.accumulate, how.average_every);
+  }
+  if (how.average_every > 0 && (how.accumulate > 1 || how.bfloat16_wire || options.synchronise_norms)) {
+    throw Error("replicas that average their weights cannot also accumulate, send bfloat16 or synchronise norms");
+  }
+}
+
+LOCKSTEP_COMPILED std::unique_ptr<Learner> start_job(std::vector<LocalReplica> replicas, int rank, int ranks,
+                                                     const Model& shared, const Recipe& recipe,
+                                                     const ParallelOptions& options,
+                                                     const std::function<void(const std::string&)>& abort) {
+  const Combining& how = options.combining;
+  const std::size_t count = replicas.size();
+  auto job = std::make_unique<Job>(std::move(replicas), rank, ranks, how.period(), abort);
+  // `agree` sends the weights, so their shapes must be known to match by then.
+  job->compare("the model", summarise(shared.graph()) + shared.type);
+  job->agree("the seed, the loss, the optimizer or the parallel options",
+             fmt::format("{} {} {} {} {} {} {} {}", shared.seed, recipe.description(), count, options.synchronise_norms,
+                         how.bfloat16_wire, how.accumulate, how.average_every, how.bucket_bytes));
+  return job;
+}
+}  // namespace detail
 
 }  // namespace lockstep

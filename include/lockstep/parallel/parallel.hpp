@@ -1,7 +1,7 @@
 // Turns any network into a synchronous data-parallel trainer.
 #pragma once
 
-#include "lockstep/parallel/job.hpp"
+#include "lockstep/parallel/start_job.hpp"
 #include "lockstep/train/trainer.hpp"
 
 namespace lockstep {
@@ -21,20 +21,6 @@ class PolicyExchange final : public Exchange {
   int replica_;
   B& backend_;
 };
-
-inline void check(const ParallelOptions& options, int replicas) {
-  const Combining& how = options.combining;
-  if (replicas < 1) throw Error("a process needs at least 1 replica, not {}: set ParallelOptions::replicas", replicas);
-  if (options.replicas != 0 && options.replicas != replicas) {
-    throw Error("the options ask for {} replicas, but the type for {}", options.replicas, replicas);
-  }
-  if (how.accumulate < 1 || how.average_every < 0) {
-    throw Error("cannot accumulate over {} steps and average every {}", how.accumulate, how.average_every);
-  }
-  if (how.average_every > 0 && (how.accumulate > 1 || how.bfloat16_wire || options.synchronise_norms)) {
-    throw Error("replicas that average their weights cannot also accumulate, send bfloat16 or synchronise norms");
-  }
-}
 }  // namespace detail
 
 /// `Replicas` counts this process's, and may be `Dynamic`. The number of processes comes from the launcher.
@@ -61,7 +47,7 @@ struct Parallel {
     const auto policy = std::make_shared<Policy>(count, options);
     const Combining& how = options.combining;
 
-    std::vector<Job::Local> replicas;
+    std::vector<LocalReplica> replicas;
     for (int r = 0; r < count; ++r) {
       Model model = shared;
       if (r > 0) model.weights = std::make_shared<Weights>(model.weights->variables(), model.weights->layout());
@@ -74,15 +60,8 @@ struct Parallel {
       };
       replicas.push_back({model.weights, make_member(policy->device(r), model, recipe, makers, membership)});
     }
-    auto job = std::make_unique<Job>(std::move(replicas), policy->rank(), policy->ranks(), how.period(),
-                                     [policy](const std::string& cause) { policy->abort(cause); });
-    // `agree` sends the weights, so their shapes must be known to match by then.
-    job->compare("the model", summarise(shared.graph()) + shared.type);
-    job->agree(
-        "the seed, the loss, the optimizer or the parallel options",
-        fmt::format("{} {} {} {} {} {} {} {}", shared.seed, recipe.description(), count, options.synchronise_norms,
-                    how.bfloat16_wire, how.accumulate, how.average_every, how.bucket_bytes));
-    return job;
+    return detail::start_job(std::move(replicas), policy->rank(), policy->ranks(), shared, recipe, options,
+                             [policy](const std::string& cause) { policy->abort(cause); });
   }
 };
 

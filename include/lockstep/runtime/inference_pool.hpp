@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/runtime/model.hpp"
 
 namespace lockstep::detail {
@@ -15,23 +16,21 @@ class InferencePool {
     std::unique_ptr<Predictions> executor = take(weights);
     if (!executor) executor = make();
     auto result = executor->predict_as<Result>(inputs, layer);
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(executor));
+    give_back(std::move(executor));
     return result;
   }
 
  private:
-  std::unique_ptr<Predictions> take(Weights& weights) {
-    const std::scoped_lock lock(mutex_);
-    weights.read();  // fetches them from a device, which only one thread may do
-    if (idle_.empty()) return nullptr;
-    std::unique_ptr<Predictions> executor = std::move(idle_.back());
-    idle_.pop_back();
-    return executor;
-  }
+  LOCKSTEP_COMPILED std::unique_ptr<Predictions> take(Weights& weights);
+
+  LOCKSTEP_COMPILED void give_back(std::unique_ptr<Predictions> executor);
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Predictions>> idle_;
 };
 
 }  // namespace lockstep::detail
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/runtime/inference_pool_body.hpp"
+#endif

@@ -1,6 +1,7 @@
 // What a graph asks of its inputs beyond their shapes: ids in range, and lengths that its LSTMs can follow.
 #pragma once
 
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/ops/built_in.hpp"
 #include "lockstep/runtime/inputs.hpp"
 
@@ -10,20 +11,7 @@ class InputRules {
  public:
   InputRules() = default;
 
-  explicit InputRules(const graph::Graph& graph) : carried_(graph.carried) {
-    Array<Index, ops::max_inputs> steps{};
-    for (const graph::Node& node : graph.nodes) {
-      if (const auto* input = node.as<ops::Input>()) steps[input->slot] = input->shape[0];
-      if (const auto* embedding = node.as<ops::Embedding>()) {
-        Index& limit = id_limits_[node.origin];
-        limit = limit == 0 ? embedding->entries : std::min(limit, embedding->entries);
-      }
-      if (node.as<ops::LstmRecurrence>() && node.output.folded.rank() == 0 &&
-          node.inputs[0].shape[0] != steps[node.origin]) {
-        resampled_[node.origin] = node.name;
-      }
-    }
-  }
+  LOCKSTEP_COMPILED explicit InputRules(const graph::Graph& graph);
 
   /// 0 unless the input holds ids.
   Index id_limit(int input) const { return id_limits_[input]; }
@@ -61,3 +49,7 @@ class InputRules {
 };
 
 }  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/runtime/input_rules_body.hpp"
+#endif

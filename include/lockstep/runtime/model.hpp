@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/graph/build.hpp"
 #include "lockstep/runtime/inputs.hpp"
 #include "lockstep/runtime/profile.hpp"
@@ -19,6 +20,18 @@ struct Model {
 
   graph::Graph graph(std::span<const Dims> inputs = {}) const { return build(inputs); }
 };
+
+struct NetworkOptions {
+  Index classes = Dynamic;     ///< for `Dense<Dynamic>`
+  Index vocabulary = Dynamic;  ///< for `Embedding<Dynamic, ...>`
+  std::uint64_t seed = 0;      ///< of the first weights and of dropout
+  Initializer initializer{};   ///< for the layers that name none
+};
+
+namespace detail {
+LOCKSTEP_COMPILED Model make_model(graph::Graph (*build)(const graph::Extents&), const NetworkOptions& options,
+                                   const char* type);
+}  // namespace detail
 
 class Predictions {
  public:
@@ -41,3 +54,7 @@ class Predictions {
 };
 
 }  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/runtime/model_body.hpp"
+#endif

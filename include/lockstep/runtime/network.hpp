@@ -18,26 +18,7 @@ struct Device;
 /// The default device. `lockstep/lockstep.hpp` defines it.
 using CpuDevice = cpu::Device;
 
-struct NetworkOptions {
-  Index classes = Dynamic;     ///< for `Dense<Dynamic>`
-  Index vocabulary = Dynamic;  ///< for `Embedding<Dynamic, ...>`
-  std::uint64_t seed = 0;      ///< of the first weights and of dropout
-  Initializer initializer{};   ///< for the layers that name none
-};
-
 namespace detail {
-inline Model make_model(graph::Graph (*build)(const graph::Extents&), const NetworkOptions& options, const char* type) {
-  for (const auto& [count, what] : {std::pair{options.classes, "classes"}, {options.vocabulary, "words"}}) {
-    if (count < 1 && count != Dynamic) throw Error("a network cannot have {} {}", count, what);
-  }
-  Model model{[=](std::span<const Dims> inputs) {
-                return build({options.classes, inputs, options.vocabulary});
-              },
-              options.seed, nullptr, type};
-  model.weights = std::make_shared<Weights>(model.graph(), options.seed, options.initializer);
-  return model;
-}
-
 template <Index Count>
 constexpr Index known_count() {
   static_assert(Count != Dynamic, "lockstep: this count depends on a Dynamic extent");

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lockstep/core/buffer.hpp"
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/graph/graph.hpp"
 
 namespace lockstep {
@@ -22,23 +23,10 @@ class WeightHolder {
 class Weights {
  public:
   /// Draws the first values. `standard` replaces the initialiser of each weight that names none.
-  Weights(const graph::Graph& graph, std::uint64_t seed, const Initializer& standard)
-      : Weights(graph.variables, graph.layout) {
-    for (Index number = 0; const graph::Variable& variable : variables_) {
-      const ops::VariableSpec& spec = variable.spec;
-      Initializer initializer = spec.initializer;
-      if (initializer.kind == Initializer::Kind::standard) {
-        initializer = spec.role == ops::Role::weight ? standard : standard.for_bias();
-      }
-      initializer.fill({values_.data<float>() + variable.offset, static_cast<std::size_t>(variable.size())},
-                       Random(seed).fork(-1).fork(number++), static_cast<double>(spec.fan_in),
-                       static_cast<double>(spec.fan_out));
-    }
-  }
+  LOCKSTEP_COMPILED Weights(const graph::Graph& graph, std::uint64_t seed, const Initializer& standard);
 
   /// The same variables, all zero.
-  Weights(std::vector<graph::Variable> variables, const graph::FlatLayout& layout)
-      : variables_(std::move(variables)), layout_(layout), values_(allocate_host(bytes_of<float>(layout_.size))) {}
+  LOCKSTEP_COMPILED Weights(std::vector<graph::Variable> variables, const graph::FlatLayout& layout);
 
   const std::vector<graph::Variable>& variables() const { return variables_; }
   const graph::FlatLayout& layout() const { return layout_; }
@@ -110,3 +98,7 @@ class Weights {
 };
 
 }  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/runtime/weights_body.hpp"
+#endif

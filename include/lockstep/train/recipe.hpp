@@ -1,6 +1,7 @@
 // What training minimises and how, without types, and the functions that build it on one back end.
 #pragma once
 
+#include "lockstep/core/prebuilt.hpp"
 #include "lockstep/runtime/kernel_makers.hpp"
 #include "lockstep/train/scorer.hpp"
 #include "lockstep/train/update_plan.hpp"
@@ -21,21 +22,7 @@ struct Recipe {
   }
 
   /// All that two runs must share to be the same.
-  std::string description() const {
-    const auto on = [](const LayerNames& layers) {
-      std::string names;
-      for (const std::string& layer : layers) names += (names.empty() ? " on " : " ") + layer;
-      return names;
-    };
-    std::string text = loss_text;
-    for (const UpdatePlan::Group& group : update.groups) {
-      text += fmt::format("; {}{}, learning_rate={}, l2={}, {}", group.name, on(group.layers), group.learning_rate,
-                          group.l2, group.settings);
-    }
-    for (const UpdatePlan::Clip& clip : update.clips)
-      text += fmt::format("; clip_values{}={}", on(clip.layers), clip.limit);
-    return text + fmt::format("; clip_norm={}; average={}", update.max_norm, update.average_decay);
-  }
+  LOCKSTEP_COMPILED std::string description() const;
 };
 
 /// Makes `Runner<B, Kind>` for whichever of the kinds `value` holds.
@@ -77,3 +64,7 @@ struct Makers {
 };
 
 }  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/train/recipe_body.hpp"
+#endif
