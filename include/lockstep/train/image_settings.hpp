@@ -21,7 +21,8 @@ struct ImageSettings {
     Settings settings = ClipSettings{class_names, clip, 1, size}.stored();
     std::vector<double> levels;
     for (const Rgb& colour : palette) levels.insert(levels.end(), colour.begin(), colour.end());
-    settings.insert({{"brightness", options.brightness}, {"contrast", options.contrast}, {"palette", levels}});
+    settings.insert({{"brightness", options.brightness}, {"contrast", options.contrast}});
+    if (!palette.empty()) settings["palette"] = levels;
     return settings;
   }
 
@@ -36,6 +37,7 @@ struct ImageSettings {
                          .contrast = from.number("contrast"),
                          .normalisation = clip.normalisation},
                         size};
+    if (!from.contains("palette")) return image;
     for (std::size_t i = 0; const double level : from.numbers("palette")) {
       if (!(level >= 0 && level <= 255)) throw Error("the setting 'palette' must hold 0 to 255, not {}", level);
       if (i % 3 == 0) image.palette.emplace_back();
