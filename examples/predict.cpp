@@ -30,17 +30,17 @@ Prediction classify(Predictor& predictor, const std::string& file) {
   return predictor.finish();
 }
 
-struct Row {
+struct Answer {
   std::string file;
   std::vector<ClassProbability> top;
 };
 
-void write_csv(const std::filesystem::path& path, std::vector<Row> rows, std::size_t top) {
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.top[0].probability; });
+void write_csv(const std::filesystem::path& path, std::vector<Answer> rows, std::size_t top) {
+  std::ranges::stable_sort(rows, {}, [](const Answer& row) { return row.top[0].probability; });
   write_atomically(path, [&](std::ostream& out) {
     out << "file";
     for (std::size_t k = 1; k <= top; ++k) out << fmt::format(",class_{0},probability_{0}", k);
-    for (const Row& row : rows) {
+    for (const Answer& row : rows) {
       out << '\n' << csv_field(row.file);
       for (const ClassProbability& each : row.top)
         out << fmt::format(",{},{:.6f}", csv_field(each.name), each.probability);
@@ -64,7 +64,7 @@ int main(int argc, char** argv) try {
   av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
   Predictor predictor = example::open_classifier(folder);
   top = std::min(top, predictor.clip().class_names.size());
-  std::vector<Row> rows;
+  std::vector<Answer> rows;
   for (const std::string& file : files) {
     try {
       rows.push_back({file, classify(predictor, file).classes});

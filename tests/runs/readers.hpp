@@ -16,11 +16,13 @@ class Readers {
   /// Whether the bytes were accepted as `files[kind]`.
   bool read(std::size_t kind, std::string_view bytes) {
     const std::filesystem::path path = folder_ / std::to_string(kind) / files.at(kind), parent = path.parent_path();
-    create_directories(parent);
-    for (std::size_t list = 5; kind >= 5 && list < 7; ++list)
-      std::ofstream(parent / ".." / files[list]) << sample(list);
-    if (kind == 4) std::ofstream(parent / "label.txt") << "cat\ndog\n";
-    if (kind >= 5) std::ofstream(parent / "testlist01.txt") << "b/v_b_g02_c01.avi\n";
+    if (create_directories(parent)) {  // what the lists need beside them
+      std::ofstream(parent / "label.txt") << "cat\ndog\n";
+      for (std::size_t list = 5; kind >= 5 && list < 7; ++list)
+        std::ofstream(parent / ".." / files[list]) << sample(list);
+      if (kind >= 5) std::ofstream(parent / "testlist01.txt") << "b/v_b_g02_c01.avi\n";
+    }
+    remove(path);  // some file systems sync a file that is overwritten
     std::ofstream(path, std::ios::binary) << bytes;
     try {
       if (kind == 0) net_.load(path);

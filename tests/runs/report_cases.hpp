@@ -39,6 +39,12 @@ TEST_CASE_FIXTURE(MovingSquares, "a video is scored by its clips' mean probabili
         decltype(scores.numbers){{"top5_accuracy", 0.5}, {"clip_accuracy", 0.25}, {"clip_top5_accuracy", 0.5}});
 }
 
+TEST_CASE("an empty list reads as either kind") {
+  const Settings read{{"empty", std::vector<std::string>{}}, {"names", std::vector<std::string>{"a"}}};
+  CHECK(read.numbers("empty").empty());
+  CHECK_THROWS_AS(read.numbers("names"), Error);
+}
+
 TEST_CASE("names stay text") {
   CHECK(printable("a\x1b[2J\n\xc2\x9b\x9b") == R"(a\x1b[2J\x0a\xc2\x9b\x9b)");
   CHECK(printable("Ünï—cödé 動画") == "Ünï—cödé 動画");

@@ -18,6 +18,8 @@ struct Settings
   double number(const std::string& name) const { return get<double>(name, "number"); }
   const std::string& text(const std::string& name) const { return get<std::string>(name, "text"); }
   const std::vector<double>& numbers(const std::string& name) const {
+    static const std::vector<double> none;  // in a file, an empty list has no kind
+    if (contains(name) && at(name) == mapped_type(std::vector<std::string>{})) return none;
     return get<std::vector<double>>(name, "list of numbers");
   }
   const std::vector<std::string>& texts(const std::string& name) const {

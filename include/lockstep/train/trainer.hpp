@@ -82,6 +82,13 @@ class Trainer {
     return session_.learner->memory_bytes(batch, shapes);
   }
 
+  /// A table of each layer's time, GFLOP/s, memory and kernel, for training and inference since the last call.
+  std::string profile() {
+    std::string text;
+    for (const Profile& each : session_.learner->predictions().take_profiles()) text += to_string(each);
+    return text;
+  }
+
   /// The weights, the optimizer's state, the step count and the seed. Any device can load them.
   void save_checkpoint(const std::filesystem::path& path) { session_.save_checkpoint(path); }
   /// A file that does not fit changes nothing.
