@@ -1,7 +1,9 @@
 // What tasks have in common when one of lockstep's loaders feeds pixels to a network that scores classes.
 #pragma once
 
-#include <optional>
+#include <algorithm>
+#include <cmath>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,7 +25,7 @@ template <class Data, class DataLoader>
 class LoadedTask : public Task {
  public:
   void start(Index epoch, Index step) override {
-    if (!loader_) loader_.emplace(data_, data_.train, loading_);
+    if (!loader_) loader_ = std::make_unique<DataLoader>(data_, data_.train, loading_);
     loader_->start(epoch, step);
   }
 
@@ -109,7 +111,7 @@ class LoadedTask : public Task {
   const Batch* batch_ = nullptr;  // the last for training
 
  private:
-  std::optional<DataLoader> loader_;
+  std::unique_ptr<DataLoader> loader_;
 };
 
 }  // namespace lockstep::detail

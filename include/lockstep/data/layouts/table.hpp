@@ -7,8 +7,7 @@
 
 namespace lockstep::detail {
 
-inline const Words path_columns{"path", "filepath", "videopath", "clippath",
-                                    "file", "filename", "video",     "videoname"};
+inline const Words path_columns{"path", "filepath", "videopath", "clippath", "file", "filename", "video", "videoname"};
 inline const Words subset_columns{"split", "subset", "set"};
 
 class Table {
@@ -19,7 +18,7 @@ class Table {
     constexpr std::size_t title_lines = 20;
     for (std::size_t line = 0; line < std::min(file.lines().size(), title_lines + 1); ++line) {
       for (const CellSplitter split : cell_splitters) {
-        const Table table(file, line, split);
+        Table table(file, line, split);
         if (std::ranges::all_of(required, [&](Words names) { return table.column(names).has_value(); })) return table;
       }
     }
