@@ -63,7 +63,8 @@ def compare(program: str, name: str, work: Any, videos: list[Path], folder: Path
     save_file({"samples": channels_last, "labels": labels}, folder / "batch.safetensors")
     subprocess.run([program, name, str(folder)], check=True)
 
-    loss = F.cross_entropy(net.train()(samples), labels)
+    # In float32, PyTorch's own rounding flips enough of C3D's decisions to move its gradient by 2e-2.
+    loss = F.cross_entropy(net.double().train()(samples.double()), labels)
     torch.autograd.backward(loss)
     gradients = {key: p.grad for key, p in net.named_parameters() if p.grad is not None}
     result, after = load_file(folder / "result.safetensors"), load_file(folder / "after.safetensors")

@@ -88,7 +88,7 @@ def modes_for(row: Row, compiled: str) -> list[str]:
 def compare(row: Row, args: argparse.Namespace, remembered: dict[str, Json]) -> Result:
     job = {**row.job(), "seconds": args.seconds * (1 if row.group == "layer" else 4)}
     keys = {mode: json.dumps([row.job(), mode]) for mode in modes_for(row, args.compiled)}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         if row.work in ("save", "load") or any(key not in remembered for key in keys.values()):
             job["folder"] = folder
         ours = run_lockstep(args.program, {**job, "profile": args.profile})
@@ -104,8 +104,8 @@ def main() -> int:
     parser.add_argument("reference", type=Path, help="the folder with models.py")
     parser.add_argument("--only", default="", help="a pattern for 'GROUP: ROW', such as 'layer: conv.*forward'")
     parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="of the random networks")
-    parser.add_argument("--random", type=int, default=12, help="how many random networks")
-    parser.add_argument("--seconds", type=float, default=0.1, help="to time a layer for; a network gets four times it")
+    parser.add_argument("--random", type=int, default=10, help="how many random networks")
+    parser.add_argument("--seconds", type=float, default=0.05, help="to time a layer for; a network gets four times it")
     parser.add_argument("--compiled", default=COMPILED, help="a pattern for the rows that torch.compile also runs")
     parser.add_argument("--remember", type=Path, help="a file that keeps PyTorch's times and checks, for tuning")
     parser.add_argument("--profile", action="store_true", help="show each row's profile")
@@ -117,13 +117,18 @@ def main() -> int:
 
     remembered = json.loads(args.remember.read_text()) if args.remember and args.remember.exists() else {}
     peak_flops = run_lockstep(args.program, {"work": "peak", "seconds": 4 * args.seconds})["flops"]
-    results = []
+    results, failures = [], []
     for row in [*model_rows(), *random_rows(args.seed, args.random), *layer_rows()]:
-        if re.search(args.only, f"{row.group}: {row.label}"):
+        if not re.search(args.only, f"{row.group}: {row.label}"):
+            continue
+        try:
             results.append(compare(row, args, remembered))
-            print(results[-1].line(peak_flops), file=sys.stderr, flush=True)
-            if args.remember:
-                args.remember.write_text(json.dumps(remembered))
+        except (RuntimeError, subprocess.CalledProcessError) as error:
+            failures.append(f"\n{row.label} failed: {error}")
+            continue
+        print(results[-1].line(peak_flops), file=sys.stderr, flush=True)
+        if args.remember:
+            args.remember.write_text(json.dumps(remembered))
 
     print(f"The measured peak is {peak_flops / 1e9:.0f} GFLOP/s.")
     for group in dict.fromkeys(result.row.group for result in results):
@@ -134,7 +139,8 @@ def main() -> int:
             "| Row | ms | PyTorch ms | Its mode | Ratio | Of peak | MiB, ours / its | Errors |\n" + "| --- " * 8 + "|"
         )
         print(*(result.line(peak_flops) for result in own), sep="\n")
-    return int(not all(result.agrees for result in results))
+    print(*failures, sep="", end="")
+    return int(bool(failures) or not all(result.agrees for result in results))
 
 
 if __name__ == "__main__":

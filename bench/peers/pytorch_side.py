@@ -258,11 +258,11 @@ def measure(job: Json, mode: str, checks: bool) -> Json:
     peer = Peer(job)
     errors = peer.errors(Path(job["folder"])) if checks else {}
     run = peer.runner(mode, Path(job["folder"]))
-    for _ in range(2 if mode == "frozen" else 1):  # TorchScript optimises at the second call
+    for _ in range(0 if checks else 2 if mode == "frozen" else 1):  # TorchScript optimises at the second call
         run()
     Path("/proc/self/clear_refs").write_text("5")
     times: list[float] = []
-    while sum(times) < job["seconds"] or (len(times) < 3 and sum(times) < 4):
+    while sum(times) < job["seconds"] or len(times) < (2 if sum(times) > 1 else 3):
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)

@@ -83,12 +83,12 @@ class ConvolutionCase {
   }
 
   /// Calls `compute(result)`, compares the result with the answer, and returns its bits.
-  std::vector<std::byte> check(Pass pass, auto compute) const {
+  std::vector<std::byte> check(Pass pass, auto compute, double tolerance = 1e-4) const {
     const std::vector<double>& answer = answers_[static_cast<Index>(pass)];
     const Poisoned result(std::ssize(answer), 7);
     compute(result.data());
     INFO(description_, "; pass ", static_cast<int>(pass));
-    REQUIRE(relative_error(result.floats(), answer) < 1e-4);
+    REQUIRE(relative_error(result.floats(), answer) < tolerance);
     const auto bytes = std::as_bytes(result.floats());
     return {bytes.begin(), bytes.end()};
   }

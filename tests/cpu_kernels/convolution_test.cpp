@@ -112,6 +112,26 @@ TEST_CASE("the least accurate tile that the planner admits is accurate enough ov
   }
 }
 
+TEST_CASE("training's forward pass rounds less than the other passes may") {
+  const ops::ConvolutionSizes sizes{{same(4), same(14), same(14)}, 2, 256, 8};
+  const ConvolutionCase example(sizes, Random(3));
+  cpu::Threads threads(1);
+  const auto kernel = choose_kernel(sizes, Pass::forward, 1);
+  REQUIRE(kernel->name().starts_with("winograd"));
+  const Poisoned scratch(kernel->scratch_size(1), 0);
+  example.check(
+      Pass::forward,
+      [&](float* result) { kernel->run(threads, example.operands(Pass::forward, result), scratch.data()); }, 4e-6);
+}
+
+TEST_CASE("a layer at batch 1 has work for many threads") {
+  for (const int side : {7, 14, 56}) {
+    const ops::ConvolutionSizes sizes{{{}, same(side), same(side)}, 1, 3584 / side, 3584 / side};
+    const Plan plan = choose_plan(sizes, Pass::forward, 64, Use::inference);
+    CHECK(Schedule(plan.product(sizes, Pass::forward), plan.blocking).tasks_in_slice() >= 12);
+  }
+}
+
 TEST_CASE("the direct form is right for any window") {
   for (int seed = 0; seed < 60; ++seed) {
     Dice dice{Random(4).fork(seed)};
@@ -162,7 +182,8 @@ TEST_CASE("layers of many tasks get the algorithm that suits them") {
   CHECK(check_planned({{same(8), same(28), same(27)}, 2, 3, 32}, random).starts_with("winograd"));
   CHECK(check_planned({{{}, same(12, 5), same(12, 5)}, 6, 32, 32}, random).starts_with("winograd"));
   CHECK(check_planned({{{}, same(30, 1), same(30, 1)}, 3, 64, 48}, random) == "direct");
-  CHECK(check_planned({{}, 4, 1024, 512}, random) == "direct");
+  CHECK(check_planned({{}, 8, 1024, 512}, random) == "direct");
+  CHECK(check_planned({{}, 3, 1029, 510}, random) == "dot products");
   CHECK(check_planned({{{}, same(40), same(41)}, 2, 36, 36, 36}, random) == "depthwise");
 }
 

@@ -2,6 +2,8 @@
 // real one is, so that the choice it leads to depends on the sizes alone.
 #pragma once
 
+#include <numeric>
+
 #include "lockstep/cpu/convolution/schedule.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
@@ -121,7 +123,7 @@ class CostModel {
     const Tiling& tiling = operand.tiling;
     const Range columns{0, tiling.columns()};
     const Index run = tiling.channels * (tiling.folds_adjoin() ? tiling.axes[2].folds : 1);
-    const Index runs = std::max(columns.pieces(run), columns.pieces(width));
+    const Index runs = columns.pieces(run) + columns.pieces(width) - columns.pieces(std::lcm(run, width));
     const double elements = real(volume(operand.transform.values())), panels = real(columns.pieces(panel));
 
     double row = elements * (panels + real(runs)) * copy_cycles + panels * transforming(operand.transform);

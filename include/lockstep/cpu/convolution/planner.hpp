@@ -31,8 +31,12 @@ inline std::vector<const Form*> forms_for(const ops::Axis& axis) {
   return forms;
 }
 
-/// Every choice of forms whose rounding error is at most 35 times that of a direct sum, which keeps it near 1e-5.
-inline std::vector<Forms> accurate_forms(const ops::Window& window, double amplification = 35) {
+/// Limits on a tile's rounding error, relative to that of a direct sum. The first keeps it near 1e-5. The second is for
+/// training's forward pass, where an error can flip a ReLU or a max-pool, and so change the gradient by far more.
+inline constexpr double most_amplification = 35, deciding_amplification = 12;
+
+/// Every choice of forms within a limit.
+inline std::vector<Forms> accurate_forms(const ops::Window& window, double amplification = most_amplification) {
   const double max_error_variance = amplification * amplification;
   std::vector<Forms> all;
   for (const Form* depth : forms_for(window[0])) {
@@ -49,8 +53,9 @@ inline std::vector<Forms> accurate_forms(const ops::Window& window, double ampli
 
 /// The threads affect only how the result is shared out.
 inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use) {
+  const bool decides = use == Use::training && pass == Pass::forward;
   std::multimap<double, Plan> candidates;
-  for (const Forms& forms : accurate_forms(sizes.window)) {
+  for (const Forms& forms : accurate_forms(sizes.window, decides ? deciding_amplification : most_amplification)) {
     for (const bool mirrored : {false, true}) {
       for (const bool keeps_weights : {false, true}) {
         const Plan plan{forms, mirrored, keeps_weights};
