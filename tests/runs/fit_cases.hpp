@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Runs, "a folder that belongs to another run is refused, and le
     CHECK_THROWS_WITH_AS(attempt(), Contains(cause), Error);
     CHECK((files() == before));
   };
-  const auto changed = [&](const char* cause, auto& setting, auto value) {
+  const auto changed = [&](const char* cause, auto& setting, const auto& value) {
     const auto old = std::exchange(setting, value);
     refused(cause, [&] { fit(); });
     setting = old;

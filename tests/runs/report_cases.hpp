@@ -79,7 +79,8 @@ inline std::map<std::string, std::vector<Index>> logged_steps(const Runs& runs) 
     while (!rest.empty()) {
       std::uint64_t length = 0;
       std::memcpy(&length, take(8).data(), 8);
-      protozero::pbf_reader event(take(length).data(), length);
+      const std::string_view record = take(length);
+      protozero::pbf_reader event(record.data(), record.size());
       REQUIRE(event.next(2));
       const Index step = event.get_int64();
       REQUIRE(event.next());

@@ -19,9 +19,9 @@ class Run {
     std::optional<Checkpoint> checkpoint;
     in_first_process(learner_, [&] {
       if (options.out.empty()) return;
-      checkpoint = store_.emplace(session, options).open(span_, [&](const RunSpan& span) {
-        return describe_run(session, data, options.batch, span);
-      });
+      store_ = std::make_unique<RunStore>(session, options);
+      checkpoint =
+          store_->open(span_, [&](const RunSpan& span) { return describe_run(session, data, options.batch, span); });
     });
     if (shared(learner_, checkpoint.has_value()))
       resume(checkpoint ? std::move(*checkpoint) : checkpoint_of(session, nullptr));
@@ -162,7 +162,7 @@ class Run {
   RunSpan span_;
   Schedule rates_;
   Requests requests_;
-  std::optional<RunStore> store_;
+  std::unique_ptr<RunStore> store_;
   std::optional<Progress> progress_;
   std::optional<TensorBoard> tensorboard_;
   std::vector<Callback*> callbacks_;
