@@ -4,6 +4,13 @@ if(LOCKSTEP_SANITIZE)  # the others run compilers
   return()
 endif()
 
+# Only linted here: `consume` builds them.
+if(TARGET lockstep::video)
+  add_library(consumers OBJECT EXCLUDE_FROM_ALL consumer/train_videos.cpp core_only/main.cpp core_only/train.cpp)
+  target_link_libraries(consumers PRIVATE lockstep_settings lockstep::prebuilt lockstep::video)
+  target_compile_definitions(consumers PRIVATE TRAIN=train_plain)
+endif()
+
 # Each script gets a folder to work in, and finds its tools and flags in the environment.
 set(flags -std=c++20 -I${PROJECT_SOURCE_DIR}/include -Wall -Wextra -Wpedantic -Wconversion -Werror
   -Wno-missing-field-initializers)

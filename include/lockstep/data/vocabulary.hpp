@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lockstep/core/shape.hpp"
 #include "lockstep/data/layouts/names.hpp"
 
 namespace lockstep {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/io/event_file.hpp"
+#include "lockstep/train/callback.hpp"
 #include "lockstep/train/run/stopwatch.hpp"
 #include "lockstep/train/task.hpp"
 
