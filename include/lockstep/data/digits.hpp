@@ -9,8 +9,6 @@
 
 namespace lockstep::detail {
 
-using lockstep::Rgb;
-
 /// What lies outside the picture is left out.
 inline void draw_box(Picture& picture, Index left, Index top, Index width, Index height, Rgb colour) {
   for (Index y = std::max<Index>(top, 0); y < std::min<Index>(top + height, picture.size.height); ++y) {

@@ -127,7 +127,9 @@ class Executor final : public Predictions {
   }
 
   void activations(const Inputs& inputs, const Visitor& visit) override {
-    prepare_inference(inputs, {}).forward([&](const graph::Step& step, const Addresses<B>& at) {
+    Inputs stateless = inputs;  // looking must not move a stream on
+    stateless.state = nullptr;
+    prepare_inference(stateless, {}).forward([&](const graph::Step& step, const Addresses<B>& at) {
       if (step.last->inputs.empty()) return;
       visit(step.last->name, download<float>(at.output, inputs.batch * step.last->output.size()));
     });

@@ -11,6 +11,7 @@ struct StepSummary {
   double regularisation = 0;
   double accuracy = 0;
   double learning_rate = 0;
+  double seconds = 0;  ///< that the host spent on it, waiting for data included
 };
 
 /// The means of some steps, by their samples.

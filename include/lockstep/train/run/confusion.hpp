@@ -69,7 +69,7 @@ LOCKSTEP_COMPILED std::string ConfusionMatrix::text() const {
 }
 
 LOCKSTEP_COMPILED Picture ConfusionMatrix::picture() const {
-  constexpr detail::Rgb white{255, 255, 255}, black{0, 0, 0};
+  constexpr Rgb white{255, 255, 255}, black{0, 0, 0};
   const Index cell = std::clamp<Index>(1600 / (classes() + 1), 1, 48), dot = cell / 14, side = (classes() + 1) * cell;
   Picture picture{PictureSize::checked(side, side)};
   detail::draw_box(picture, 0, 0, side, side, white);

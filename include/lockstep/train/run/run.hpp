@@ -116,9 +116,10 @@ class Run {
     TaskBatch& batch = state_.batch = state_.task.next();
     state_.waited_seconds += waiting.seconds();
     batch.share.ends_run = done() + 1 == end;
-    const StepSummary summary{.samples = std::max(batch.share.total, batch.inputs.batch),
-                              .learning_rate = learner_.learning_rate() * rates_(session_.steps)};
+    StepSummary summary{.samples = std::max(batch.share.total, batch.inputs.batch),
+                        .learning_rate = learner_.learning_rate() * rates_(session_.steps)};
     const StepResult result = session_.step(batch.inputs, batch.targets, batch.target_dims, rates_, batch.share);
+    summary.seconds = waiting.seconds();
     report();
     unread_.emplace(result, summary);
   }
@@ -127,7 +128,9 @@ class Run {
     if (!unread_) return;
     auto [result, summary] = *unread_;
     unread_.reset();
+    const Stopwatch waiting;
     summary.loss = result;
+    summary.seconds += waiting.seconds();
     summary.regularisation = result.regularisation();
     summary.accuracy = result.accuracy();
     state_.epoch.add(summary);

@@ -15,6 +15,7 @@ class TensorBoard final : public Callback {
   /// A point is the mean of the steps since the one before. There are at least 100, and one a second if steps allow.
   void on_step(RunState& run, const StepSummary& step) override {
     means_.add(step);
+    seconds_ += step.seconds;
     const bool last = run.step == run.steps;
     if (!last && run.step % std::max<Index>(run.steps / 100, 1) != 0 && run.seconds - logged_at_ < 1) return;
     file_.add_scalar("loss/total", means_.loss + means_.regularisation);
@@ -22,7 +23,7 @@ class TensorBoard final : public Callback {
     file_.add_scalar("loss/regularisation", means_.regularisation);
     file_.add_scalar("train/accuracy", means_.accuracy);
     file_.add_scalar("train/learning_rate", step.learning_rate);
-    file_.add_scalar("train/samples_per_second", means_.samples / (run.seconds - logged_at_));
+    file_.add_scalar("train/samples_per_second", means_.samples / std::exchange(seconds_, 0));
     means_ = {};
     logged_at_ = run.seconds;
     if (last || run.seconds >= details_due_) add_details(run);
@@ -65,7 +66,7 @@ class TensorBoard final : public Callback {
 
   EventFile file_;
   StepMeans means_;
-  double logged_at_ = 0, details_due_ = 0;
+  double seconds_ = 0, logged_at_ = 0, details_due_ = 0;
 };
 
 }  // namespace lockstep::detail
