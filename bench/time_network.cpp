@@ -27,10 +27,11 @@ double status_mib(std::string_view field) {
 /// The median of three runs or more.
 double median_seconds(const Json& job, const std::function<void()>& run) {
   std::vector<double> times;
-  for (double total = 0; total < job.value("seconds", 1.0) || times.size() < 3; total += times.back()) {
+  double total = 0;
+  while (total < job.value("seconds", 1.0) || times.size() < 3) {
     const auto start = std::chrono::steady_clock::now();
     run();
-    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    total += times.emplace_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::ranges::sort(times);
   return times[times.size() / 2];
@@ -135,7 +136,7 @@ class Workload {
     const Model model = make_model();
     save(folder / "weights.safetensors", model, model.weights->read());
     std::vector<safetensors::Source> results;
-    const auto leave = [&](const char* name, auto values) {
+    const auto leave = [&](const char* name, const auto& values) {
       results.push_back({name, {std::ssize(values)}, false, [values](float* out) { std::ranges::copy(values, out); }});
     };
     const auto leave_gradients = [&](const auto& gradients) {

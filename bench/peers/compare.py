@@ -24,7 +24,8 @@ LIMIT = 1e-4
 SHOWN_ONLY = "step gradient"
 
 # torch.compile takes 10 to 60 s for each row.
-COMPILED = r"(c3d|c3d-small|cifar10|conv-lstm|unet), step, batch \d+$|(resnet18|r3d18|r2plus1d18), .*batch \d+$"
+COMPILED = r"(c3d|c3d-small|cifar10|conv-lstm|unet|resnet18|r3d18|r2plus1d18), step, batch \d+$"
+COMPILED += r"|resnet18, inference, batch \d+$|(r3d18|r2plus1d18), inference, batch 1$"
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ def main() -> int:
     parser.add_argument("reference", type=Path, help="the folder with models.py")
     parser.add_argument("--only", default="", help="a pattern for 'GROUP: ROW', such as 'layer: conv.*forward'")
     parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="of the random networks")
-    parser.add_argument("--random", type=int, default=10, help="how many random networks")
-    parser.add_argument("--seconds", type=float, default=0.05, help="to time a layer for; a network gets four times it")
+    parser.add_argument("--random", type=int, default=7, help="how many random networks")
+    parser.add_argument("--seconds", type=float, default=0.04, help="to time a layer for; a network gets four times it")
     parser.add_argument("--compiled", default=COMPILED, help="a pattern for the rows that torch.compile also runs")
     parser.add_argument("--remember", type=Path, help="a file that keeps PyTorch's times and checks, for tuning")
     parser.add_argument("--profile", action="store_true", help="show each row's profile")

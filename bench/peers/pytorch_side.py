@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages; read once, when torch first allocates
 
@@ -46,8 +46,8 @@ class Function(nn.Module):
 
 
 class Lstm(nn.LSTM):
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(x)[0]  # type: ignore[no-any-return]
+    def forward(self, x: Any, hx: Any = None) -> Any:
+        return cast(Any, super()).forward(x, hx)[0]
 
 
 def make_layer(layer: Json, x: Tensor, first: bool) -> nn.Module:
@@ -117,7 +117,8 @@ class Peer:
         self.loss = LOSSES[job.get("loss", "softmax")]
         self.sequence = any(layer["kind"] in FOR_SEQUENCES for layer in job.get("layers", []))
         rows = job["batch"]
-        self.net: nn.Module
+        self.net: Any
+        sample: tuple[int, ...]
         if "layers" in job:
             sample = self.from_lockstep(torch.zeros(1, *job["input"])).shape[1:]
             self.net = Described(job["layers"], self.draw(1, *sample))
@@ -204,7 +205,8 @@ class Peer:
             self.net = torch.jit.optimize_for_inference(torch.jit.trace(self.net, self.x, check_trace=False))
             self.trained = {}
         if mode == "compiled":
-            importlib.import_module("torch._inductor.config").freezing = True  # type: ignore[attr-defined]
+            config: Any = importlib.import_module("torch._inductor.config")
+            config.freezing = True
         net: Any = torch.compile(self.net) if mode == "compiled" else self.net
         return lambda: net(self.x)
 

@@ -86,12 +86,14 @@ class GlobalAverageKernel final : public LinearKernel {
     Array<ops::LongSum<Vector>, slab_vectors> totals;
     for (Index first = 0; first < positions_; first += ops::terms_per_float_sum) {
       const Index end = std::min(positions_, first + ops::terms_per_float_sum);
-      for (Index c = 0; c < count; c += Vector::width) {
-        Vector sum{};
-        for (Index position = first; position < end; ++position)
-          sum += Vector::load(input + position * channels_ + c, count - c);
-        totals[c / Vector::width].add(sum);
+      Array<Vector, slab_vectors> sums;
+      for (Index position = first; position < end; ++position) {
+        for (Index c = 0, k = 0; c < count; c += Vector::width, ++k) {
+          const Vector x = Vector::load(input + position * channels_ + c, count - c);
+          sums[k] = position == first ? x : sums[k] + x;
+        }
       }
+      for (Index k = 0; k * Vector::width < count; ++k) totals[k].add(sums[k]);
     }
     for (Index c = 0; c < count; c += Vector::width)
       (totals[c / Vector::width].total * share()).store(output + c, count - c);

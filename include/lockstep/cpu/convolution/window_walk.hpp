@@ -20,6 +20,7 @@ class WindowWalk {
     Index source;  ///< From the stretch's.
     int tap;
     float share;
+    bool leads;  ///< No earlier target has read its source.
   };
 
   /// Some targets along the width, `target_step` apart, whose sources are `source_step` apart.
@@ -107,7 +108,8 @@ class WindowWalk {
         Kind kind;
         for (int tap = 0; tap < axis.size; ++tap) {
           const int other = backward ? axis.reader(position, tap) : axis.source(position, tap);
-          if (other >= 0) kind.push_back({other * stride - source, tap, share(backward ? other : position)});
+          const bool leads = (backward ? tap : axis.size - 1 - tap) < axis.stride;
+          if (other >= 0) kind.push_back({other * stride - source, tap, share(backward ? other : position), leads});
         }
         const auto alike = [](const Term& a, const Term& b) { return a.tap == b.tap && a.share == b.share; };
         const bool fresh = position == phase || !std::ranges::equal(kind, sorted.kinds.back(), alike);
@@ -124,7 +126,8 @@ class WindowWalk {
   static Kind combine(const Kind& outer, const Kind& inner, int inner_size) {
     Kind both;
     for (const Term& a : outer) {
-      for (const Term& b : inner) both.push_back({a.source + b.source, a.tap * inner_size + b.tap, a.share * b.share});
+      for (const Term& b : inner)
+        both.push_back({a.source + b.source, a.tap * inner_size + b.tap, a.share * b.share, a.leads && b.leads});
     }
     return both;
   }
@@ -149,6 +152,11 @@ class WindowWalk {
                                        const Array<Index, panel_vectors>& firsts, Index lanes, auto weight) const {
     Vector sums[Positions][panel_vectors] = {};
     for (const Term& term : terms) {
+      if (Positions > 1 && term.leads) {  // These strides are too short-lived for the processor to foresee.
+        LOCKSTEP_UNROLL
+        for (Index p = Positions; p < 2 * Positions; ++p)
+          __builtin_prefetch(from + term.source + p * source_step + firsts[0]);
+      }
       LOCKSTEP_UNROLL
       for (int i = 0; i < panel_vectors; ++i) {
         const Vector factor = weight(term, firsts[i]);
