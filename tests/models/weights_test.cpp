@@ -151,3 +151,5 @@ TEST_CASE("a frozen classifier trains its head alone, and an unfrozen one takes 
   whole.load(folder / "head");
   CHECK(test::relative_error(whole(clips), net(clips)) < 1e-4);
 }
+
+TEST_CASE("write resnet18.safetensors for run-examples" * doctest::skip()) { ResNet18<>{}.save("resnet18.safetensors"); }

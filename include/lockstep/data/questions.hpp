@@ -4,6 +4,7 @@
 #include "lockstep/data/layouts/open_data_set.hpp"
 #include "lockstep/data/layouts/table.hpp"
 #include "lockstep/data/vocabulary.hpp"
+#include "lockstep/io/text.hpp"
 
 namespace lockstep {
 
@@ -48,7 +49,7 @@ inline void add_questions(const Path& path, Subset subset, std::vector<ListedQue
     const auto label = label_in(cell(answer));
     if (!label) throw file.error(line, "the answer is missing");
     const auto named = set ? subset_named(cell(set)) : subset;
-    if (!named) throw file.error(line, "the set must be train, val or test, not \"{}\"", cell(set));
+    if (!named) throw file.error(line, "the set must be train, val or test, not \"{}\"", printable(cell(set)));
     rows.push_back({listed_path(path.parent_path(), cell(video)), *named, {nullptr, cell(text), *label, cell(type)}});
   });
 }

@@ -55,7 +55,8 @@ class QuestionTask final : public Task {
       digest.add(std::ssize(*set));
       for (const auto& [video, text, answer, type] : *set) {
         digest.add(detail::Path(video->info().name).filename().string()).add(video->info().timeline.frames());
-        digest.add(text).add(answer);
+        for (const std::string& word : split_words(text)) digest.add(word);
+        digest.add(detail::lower_case(answer));
       }
     }
     return {digest.hex(), settings_.stored(), ceil_div(std::ssize(questions_.train), setup.batch)};
