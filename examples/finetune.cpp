@@ -1,5 +1,6 @@
 // Trains a new head on a frozen, pretrained backbone to classify videos, and then perhaps the whole network.
 #include "lockstep/models/classifier.hpp"
+#include "lockstep/models/frozen_norms.hpp"
 #include "support/run.hpp"
 #include "support/video_data.hpp"
 
@@ -8,7 +9,7 @@ using namespace lockstep;
 struct Tuning {
   std::filesystem::path weights;
   Index unfrozen_epochs = 0;
-  double unfrozen_rate = 1e-4;
+  double unfrozen_rate = 1e-5;
   std::optional<Index> frames;
 };
 
@@ -35,10 +36,7 @@ void train(example::Flags flags, const Tuning& tuning) {
     if (example::fit(trainer, videos, flags, "finetune", fit).stopped || tuning.unfrozen_epochs == 0) return;
   }
 
-  models::Classifier<Backbone> net{options};
-  for (const auto& variable : net.model().weights->variables()) {
-    net.set_variable(variable.name, frozen.variable(variable.name));
-  }
+  WithFrozenNorms<models::Classifier<Backbone>> net(frozen, options);
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, Adam{.learning_rate = tuning.unfrozen_rate});
   flags.epochs = tuning.unfrozen_epochs;
   fit.out = out;
@@ -51,7 +49,7 @@ int main(int argc, char** argv) try {
   Tuning tuning;
   app.add_option("--weights", tuning.weights, "ResNet-18, ResNet-50, InceptionV3, R3D-18 or R(2+1)D-18, as safetensors")
       ->required();
-  app.add_option("--unfreeze", tuning.unfrozen_epochs, "Then train all layers for so many epochs")
+  app.add_option("--unfreeze", tuning.unfrozen_epochs, "Then train all but the batch norms for so many epochs")
       ->check(CLI::Range(0, 1'000'000));
   app.add_option("--unfrozen-rate", tuning.unfrozen_rate, "The learning rate of those epochs")
       ->check(CLI::PositiveNumber);

@@ -47,7 +47,7 @@ void answer(const path& run, const path& file, const std::string& question) {
   for (const std::string& word : split_words(question)) {
     if (settings.vocabulary.id(word) == Vocabulary::unknown) std::cerr << "unknown word: " << printable(word) << '\n';
   }
-  std::vector<Answer> answers;
+  std::vector<RankedAnswer> answers;
   if (settings.encoder.empty()) {
     models::VideoQaSmall net{settings.network()};
     net.load(run / "model.safetensors");

@@ -3,6 +3,7 @@
 
 #include "lockstep/io/safetensors.hpp"
 #include "lockstep/lockstep.hpp"
+#include "lockstep/models/frozen_norms.hpp"
 #include "support/numbers.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -135,7 +136,7 @@ TEST_CASE("a file need not count a batch norm's batches") {
   CHECK(net.variable("0.running_var")[1] == 4);
 }
 
-TEST_CASE("a frozen classifier trains its head alone, and an unfrozen one takes its file") {
+TEST_CASE("a frozen classifier trains its head alone, and then all but its batch norms can learn") {
   FrozenClassifier<TinyBackbone, 3> net;
   const auto variables = net.model().weights->variables();
   Tensor<float, Dynamic, 2, 8, 8, 3> clips(4);
@@ -150,6 +151,19 @@ TEST_CASE("a frozen classifier trains its head alone, and an unfrozen one takes 
   net.save(folder / "head");
   whole.load(folder / "head");
   CHECK(test::relative_error(whole(clips), net(clips)) < 1e-4);
+
+  WithFrozenNorms<Classifier<TinyBackbone, 3>> thawed(net, {});
+  Trainer tuner{thawed, SoftmaxCrossEntropy{}, SGD{.learning_rate = 0.1}};
+  CHECK(test::relative_error(tuner.predict(clips), net(clips)) < 1e-4);
+  CHECK(tuner.step(clips, Tensor<int, Dynamic>(4)) > 0);
+  thawed.save(folder / "all");
+  whole.load(folder / "all");
+  for (const auto& variable : variables) {
+    const bool is_norm = variable.name.starts_with("block.bn") || variable.name.starts_with("block.downsample.1");
+    CHECK((net.variable(variable.name) == whole.variable(variable.name)) == is_norm);
+  }
 }
 
-TEST_CASE("write resnet18.safetensors for run-examples" * doctest::skip()) { ResNet18<>{}.save("resnet18.safetensors"); }
+TEST_CASE("write resnet18.safetensors for run-examples" * doctest::skip()) {
+  ResNet18<>{}.save("resnet18.safetensors");
+}

@@ -36,7 +36,7 @@ class QuestionTask final : public Task {
       settings_.encoder = options_.encoder->identity;
       features_.emplace(options_.sampling, *options_.encoder, options_.cache);
     } else {
-      pixels_.emplace(options_.cache);
+      pixels_ = std::make_unique<FrameCache>(options_.cache);
     }
   }
 
@@ -63,7 +63,10 @@ class QuestionTask final : public Task {
   }
 
   void start(Index epoch, Index step) override {
-    if (!loader_) loader_.emplace(detail::QuestionBatchMaker(encode(questions_.train), reader()), loading_);
+    if (!loader_) {
+      loader_ =
+          std::make_unique<QuestionLoader>(detail::QuestionBatchMaker(encode(questions_.train), reader()), loading_);
+    }
     loader_->start(epoch, step);
   }
 
@@ -106,7 +109,7 @@ class QuestionTask final : public Task {
     }
     return {sampling,
             {sampling.size.height, sampling.size.width, 3},
-            [sampling, cache = &pixels_.value()](const auto& video) { return sampling.read(video, cache); }};
+            [sampling, cache = pixels_.get()](const auto& video) { return sampling.read(video, cache); }};
   }
 
   /// Also computes the features of the set's videos, if they are not there yet.
@@ -167,9 +170,9 @@ class QuestionTask final : public Task {
   QuestionSettings settings_{options_.sampling, {}, Vocabulary({})};
   std::map<std::string, int> labels_;  // by the answer in lower case
   std::optional<FeatureCache> features_;
-  std::optional<FrameCache> pixels_;
+  std::unique_ptr<FrameCache> pixels_;
   LoaderOptions loading_;
-  std::optional<QuestionLoader> loader_;  // last, as its threads use the caches
+  std::unique_ptr<QuestionLoader> loader_;  // last, as its threads use the caches
 };
 
 }  // namespace lockstep
