@@ -48,8 +48,8 @@ def compare(program: str, name: str, net: nn.Module, weights: Path, samples: Ten
     return distance([load_file(folder / "result.safetensors")["logits"]], [net.eval()(samples)])
 
 
-@torch.no_grad()
 def check(program: str, name: str, real: Path | None, videos: list[Path], folder: Path) -> dict[str, float]:
+    torch.set_grad_enabled(False)
     torch.manual_seed(0)
     net = get_model(name, init_weights=False) if name == "inception_v3" else get_model(name)
     samples = real_samples(videos, 2, SHAPES[name])

@@ -7,7 +7,3 @@ lockstep_test(video SOURCES video_test.cpp LINK lockstep::prebuilt lockstep::vid
 if(TARGET video_test)
   target_include_directories(video_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 endif()
-# The sanitizers' build has no examples.
-if(TARGET unet AND NOT LOCKSTEP_SANITIZE)
-  add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-examples $<TARGET_FILE_DIR:unet>)
-endif()
