@@ -28,7 +28,8 @@ void for_each_stored_element(const graph::Variable& variable, auto visit) {
   for (Index line = 0; line < lines; ++line) {
     const Index start =
         transposed ? line % filters * taps + line / filters : line / taps * taps * channels + line % taps;
-    for (Index c = 0; c < channels; ++c) visit(variable.offset + line * channels + c, start + c * step);
+    const Index first = variable.offset + line * channels;
+    for (Index c = 0; c < channels; ++c) visit(first + c, start + c * step);
   }
 }
 

@@ -154,7 +154,8 @@ LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::p
 
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options) {
   safetensors::Reader file = detail::open_weights(path);
-  std::vector<float> values(static_cast<std::size_t>(weights.layout().size));
+  const Buffer staging = allocate_host(bytes_of<float>(weights.layout().size));
+  const std::span values(staging.data<float>(), static_cast<std::size_t>(weights.layout().size));
   // A whole file needs none of the old values, so it can replace those that were lost with a device.
   if (!options.only.empty() || !options.skip.empty()) std::copy_n(weights.read(), values.size(), values.begin());
   load_variables(file, stored_variables(weights, values.data()), options);

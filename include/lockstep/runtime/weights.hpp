@@ -55,7 +55,7 @@ class Weights {
   }
 
   /// Sets the whole flat buffer, without fetching what it replaces.
-  void replace(const std::vector<float>& values) {
+  void replace(std::span<const float> values) {
     holder_ = nullptr;
     std::ranges::copy(values, write());
   }
