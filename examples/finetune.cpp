@@ -1,6 +1,7 @@
 // Trains a new head on a frozen, pretrained backbone to classify videos, and then perhaps the whole network.
 #include "lockstep/models/classifier.hpp"
 #include "lockstep/models/frozen_norms.hpp"
+#include "support/failure.hpp"
 #include "support/run.hpp"
 #include "support/video_data.hpp"
 
@@ -60,6 +61,5 @@ int main(int argc, char** argv) try {
   models::with_backbone_of(tuning.weights,
                            [&]<class Backbone>(std::type_identity<Backbone>) { train<Backbone>(flags, tuning); });
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "finetune: %s\n", error.what());
-  return 1;
+  return example::fail("finetune", error);
 }

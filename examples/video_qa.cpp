@@ -1,5 +1,6 @@
 // Trains a network to answer typed questions about videos, or asks a finished run one question.
 #include "lockstep/io/text.hpp"
+#include "support/failure.hpp"
 #include "support/question_sets.hpp"
 #include "support/run.hpp"
 #include "support/temporary_folder.hpp"
@@ -96,6 +97,5 @@ int main(int argc, char** argv) try {
                     : train_on_features(flags, questions, options, weights, out);
   }
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "video_qa: %s\n", error.what());
-  return 1;
+  return example::fail("video_qa", error);
 }
