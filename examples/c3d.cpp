@@ -1,4 +1,5 @@
 // Trains C3D, or its small relative, to classify videos, and prints its accuracy on held-out ones.
+#include "support/failure.hpp"
 #include "support/run.hpp"
 #include "support/video_data.hpp"
 
@@ -46,6 +47,5 @@ int main(int argc, char** argv) try {
     train<models::C3d<Dynamic>>(flags, small);
   }
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "c3d: %s\n", error.what());
-  return 1;
+  return example::fail("c3d", error);
 }

@@ -5,6 +5,7 @@
 #include "lockstep/lockstep.hpp"
 #include "lockstep/models/c3d.hpp"
 #include "lockstep/train/predictor.hpp"
+#include "support/failure.hpp"
 
 using namespace lockstep;
 
@@ -40,6 +41,5 @@ int main(int argc, char** argv) try {
   }
   show("overall", predictor.finish());
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "camera: %s\n", printable(error.what()).c_str());
-  return 1;
+  return example::fail("camera", error);
 }

@@ -1,5 +1,6 @@
 // Trains the classic convolutional network on CIFAR-10 or CIFAR-100, and prints its accuracy on the test images.
 #include "lockstep/train/image_task.hpp"
+#include "support/failure.hpp"
 #include "support/run.hpp"
 #include "support/shapes.hpp"
 
@@ -51,6 +52,5 @@ int main(int argc, char** argv) try {
     train<models::Cifar10<Dynamic>>(flags, images, Adam{.learning_rate = flags.learning_rate.value_or(1e-3)});
   }
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "cifar10: %s\n", printable(error.what()).c_str());
-  return 1;
+  return example::fail("cifar10", error);
 }

@@ -1,5 +1,6 @@
 // Trains a convolutional network and an LSTM to give every frame a class, and prints its accuracy on held-out frames.
 #include "lockstep/train/frame_task.hpp"
+#include "support/failure.hpp"
 #include "support/run.hpp"
 #include "support/shapes.hpp"
 #include "support/video_data.hpp"
@@ -50,6 +51,5 @@ int main(int argc, char** argv) try {
     train<models::ConvLstm<Dynamic>>(flags, videos, Adam{.learning_rate = rate});
   }
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "conv_lstm: %s\n", printable(error.what()).c_str());
-  return 1;
+  return example::fail("conv_lstm", error);
 }

@@ -1,5 +1,6 @@
 // Trains several networks with several seeds on one split, and prints a table. Edit the list in `main`.
 #include "lockstep/models/c3d.hpp"
+#include "support/failure.hpp"
 #include "support/run.hpp"
 #include "support/video_data.hpp"
 
@@ -73,6 +74,5 @@ int main(int argc, char** argv) try {
                         experiments.run<models::C3dSmall<Dynamic>>("c3d-small");
   if (finished) example::say(experiments.table);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "experiments: %s\n", error.what());
-  return 1;
+  return example::fail("experiments", error);
 }

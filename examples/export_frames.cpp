@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "lockstep/video.hpp"
+#include "support/failure.hpp"
 
 using namespace lockstep;
 namespace fs = std::filesystem;
@@ -67,6 +68,5 @@ int main(int argc, char** argv) try {
   }
   fmt::print("{}\n", videos.summary());
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+  return example::fail("export_frames", error);
 }

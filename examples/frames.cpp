@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "lockstep/video.hpp"
+#include "support/failure.hpp"
 
 using namespace lockstep;
 namespace fs = std::filesystem;
@@ -90,6 +91,5 @@ int main(int argc, char** argv) try {
   fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", name, timeline.frames(), size.width, size.height,
              timeline.seconds());
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+  return example::fail("frames", error);
 }

@@ -6,6 +6,7 @@
 #include "lockstep/io/text.hpp"
 #include "lockstep/video.hpp"
 #include "support/classifiers.hpp"
+#include "support/failure.hpp"
 
 using namespace lockstep;
 
@@ -81,6 +82,5 @@ int main(int argc, char** argv) try {
   if (!csv.empty()) write_csv(csv, rows, top);
   return rows.size() == files.size() ? 0 : 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "predict: %s\n", printable(error.what()).c_str());
-  return 1;
+  return example::fail("predict", error);
 }

@@ -1,5 +1,6 @@
 // Trains a U-Net to give every pixel a class, and draws what it finds in new images and videos.
 #include "lockstep/train/image_task.hpp"
+#include "support/failure.hpp"
 #include "support/overlays.hpp"
 #include "support/run.hpp"
 #include "support/shapes.hpp"
@@ -63,6 +64,5 @@ int main(int argc, char** argv) try {
   }
   if (run && !files.empty()) segment(flags, *run, files, overlays);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "unet: %s\n", printable(error.what()).c_str());
-  return 1;
+  return example::fail("unet", error);
 }
