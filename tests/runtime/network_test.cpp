@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "lockstep/io/safetensors.hpp"
 #include "lockstep/lockstep.hpp"
 #include "support/trainer_cases.hpp"
 

@@ -3,6 +3,8 @@
 
 #include <atomic>
 
+#include <fstream>
+
 #include "lockstep/lockstep.hpp"
 
 using namespace lockstep;
