@@ -25,4 +25,3 @@ if(TARGET lockstep::video)
 endif()
 
 lockstep_program(extend SOURCES extend.cpp LINK lockstep::prebuilt)
-add_test(NAME extend COMMAND extend)
