@@ -67,6 +67,11 @@ TEST_CASE("inference never uses weights that it kept before a change, or that an
   CHECK(cpu.take_profiles().empty());
 }
 
+TEST_CASE("average pools with large windows agree with the reference") {
+  check_on_cpu<Input<14, 15, 16>, AvgPool2d<12, 12, Stride<2>, Pad<3>>>();
+  check_on_cpu<Input<300, 3>, AvgPool1d<200>>();
+}
+
 static double batch_norm_error(const std::vector<float>& values) {
   using Net = Network<Input<1>, BatchNorm>;
   const Net net;

@@ -3,6 +3,7 @@
 
 #include "lockstep/cpu/convolution/window_walk.hpp"
 #include "lockstep/cpu/device.hpp"
+#include "lockstep/runtime/operation_kernel.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
 
@@ -163,6 +164,14 @@ class FlattenKernel final : public LinearKernel {
 };
 
 LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::AveragePool& pool) {
+  // A walk's tables and its rounding grow with the window. The operation's own sums are compensated.
+  constexpr Index most_taps = 128;
+  if (pool.window.taps() > most_taps) {
+    if (site.step.last->output.shape.channels() % Vector::width == 0) {
+      return std::make_unique<OperationKernel<Backend, ops::AveragePool, VectorLanes>>(backend, site);
+    }
+    return std::make_unique<OperationKernel<Backend, ops::AveragePool, ops::OneLane<float>>>(backend, site);
+  }
   using enum convolution::Averaging;
   return std::make_unique<WindowKernel>(backend, site, pool.window, false,
                                         pool.counts_padding() ? over_window : over_inputs);
