@@ -49,7 +49,9 @@ class Descriptor {
     check(cudnnBackendSetAttribute(get(), name, type, count, values), "set an attribute");
     return *this;
   }
-  Descriptor& set(Name name, Type type, const auto& value) { return set(name, type, 1, &value); }
+  Descriptor& set(Name name, Type type, const auto& value) {
+    return set(name, type, 1, static_cast<const void*>(&value));
+  }
   Descriptor& set(Name name, const Descriptor& other) { return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, other.get()); }
   Descriptor& set(Name name, const Dims& values) { return set(name, CUDNN_TYPE_INT64, values.rank(), values.begin()); }
 

@@ -50,7 +50,8 @@ class Engines {
     const std::array pointers{input, weights, output};
     Descriptor arguments(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
     arguments.set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, Dims{input_id, weights_id, output_id})
-        .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, std::ssize(pointers), pointers.data())
+        .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, std::ssize(pointers),
+             static_cast<const void*>(pointers.data()))
         .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
         .finalize();
     check(cudnnBackendExecute(target_.handle, plan_ ? plan_->get() : nullptr, arguments.get()), "run a convolution");
@@ -66,7 +67,8 @@ class Engines {
     std::vector<Descriptor> configs;
     std::vector<cudnnBackendDescriptor_t> raw;
     const auto read = [&] {
-      return heuristics.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(raw), raw.data());
+      return heuristics.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(raw),
+                             static_cast<void*>(raw.data()));
     };
     for (Index n = read(); n > 0; --n) raw.push_back(configs.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get());
     if (!configs.empty()) configs.erase(configs.begin() + read(), configs.end());
@@ -76,7 +78,7 @@ class Engines {
   static std::vector<cudnnBackendNumericalNote_t> notes_of(const Descriptor& config) {
     const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
     cudnnBackendDescriptor_t raw = engine.get();
-    config.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &raw);
+    config.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, static_cast<void*>(&raw));
     std::vector<cudnnBackendNumericalNote_t> notes(CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
     notes.resize(static_cast<std::size_t>(
         engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, std::ssize(notes), notes.data())));
