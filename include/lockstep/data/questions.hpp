@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "lockstep/data/subset.hpp"
 #include "lockstep/data/video_source.hpp"
 
 namespace lockstep {
@@ -20,7 +21,7 @@ struct Question {
 /// What `open_questions` gives.
 struct Questions {
   std::vector<Question> train{}, validation{}, test{};
-  std::vector<std::string> skipped{};  ///< each unreadable video that was left out, with the cause
+  std::vector<SkippedVideo> skipped{};
 
   std::string summary() const {
     return fmt::format("{} training, {} validation and {} test questions{}", train.size(), validation.size(),

@@ -9,6 +9,7 @@
 
 #include "lockstep/data/digest.hpp"
 #include "lockstep/data/frame_cache.hpp"
+#include "lockstep/data/subset.hpp"
 #include "lockstep/data/video_options.hpp"
 #include "lockstep/data/video_source.hpp"
 
@@ -50,7 +51,7 @@ struct Videos {
   VideoSet train{}, validation{}, test{};
   std::vector<std::string> class_names;
   VideoOptions options;
-  std::vector<std::string> skipped{};  ///< each unreadable video that was left out, with the cause
+  std::vector<SkippedVideo> skipped{};
   std::shared_ptr<FrameCache> cache = std::make_shared<FrameCache>(options.cache);
 
   int class_count() const { return static_cast<int>(class_names.size()); }

@@ -10,19 +10,9 @@
 
 #include "lockstep/core/shape.hpp"
 #include "lockstep/data/layouts/names.hpp"
+#include "lockstep/data/subset.hpp"
 
 namespace lockstep::detail {
-
-enum class Subset { train, validation, test };
-
-inline const char* subset_name(Subset subset) {
-  return subset == Subset::train ? "training" : subset == Subset::test ? "test" : "validation";
-}
-
-/// One of the sets of `Videos` or `Images`.
-auto& set_of(auto& data, Subset subset) {
-  return subset == Subset::train ? data.train : subset == Subset::test ? data.test : data.validation;
-}
 
 /// The set that a folder, a file's stem or a manifest's cell names.
 inline std::optional<Subset> subset_named(const std::string& word) {

@@ -83,15 +83,16 @@ inline Videos open_listing(const Path& path, Listing listing, VideoOptions optio
   Videos videos{.class_names = listing.class_names, .options = options};
   const auto opened = open_all(listing, options, open);
   for (std::size_t i = 0; i < opened.size(); ++i) {
+    const ListedVideo& listed = listing.videos[i];
     if (opened[i].video) {
-      set_of(videos, listing.videos[i].subset).add(opened[i].video, listing.videos[i].label, opened[i].frame_labels);
+      set_of(videos, listed.subset).add(opened[i].video, listed.label, opened[i].frame_labels);
     } else {
-      videos.skipped.push_back(opened[i].fault);
+      videos.skipped.push_back({listed.path.string(), listed.subset, listed.label, opened[i].fault});
     }
   }
   if (videos.skipped.empty() || (options.skip_unreadable && !videos.train.empty())) return videos;
   std::string faults;
-  for (const std::string& fault : videos.skipped) faults += fmt::format("  {}\n", fault);
+  for (const SkippedVideo& video : videos.skipped) faults += fmt::format("  {}\n", video.cause);
   throw Error(
       "{} of the {} videos of {} cannot be read:\n{}{}", videos.skipped.size(), opened.size(), path.string(), faults,
       videos.train.empty() ? "That leaves none to train on." : "Mend them, or choose to skip unreadable videos.");
