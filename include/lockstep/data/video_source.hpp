@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "lockstep/data/digest.hpp"
 #include "lockstep/data/resize.hpp"
 #include "lockstep/data/timeline.hpp"
 
@@ -20,6 +21,9 @@ struct VideoInfo {
   Timeline timeline;
   /// Differs whenever the pixels do, between runs too. Only a video that has one is cached on disk.
   std::string version{};
+  /// A digest of samples of the contents: the same for every copy of the video, whatever its name and place.
+  /// A source of your own may leave it empty.
+  std::string digest{};
 };
 
 /// Takes a frame's number and its pixels, which last until it returns.
@@ -63,14 +67,20 @@ class VideoSource {
 class MemoryVideo : public VideoSource {
  public:
   MemoryVideo(std::string name, std::span<const std::uint8_t> rgb, PictureSize size, double fps)
-      : VideoSource(describe(std::move(name), std::ssize(rgb), size, fps)), rgb_(rgb) {}
+      : VideoSource(describe(std::move(name), rgb, size, fps)), rgb_(rgb) {}
 
  private:
-  static VideoInfo describe(std::string name, Index bytes, PictureSize size, double fps) {
+  static VideoInfo describe(std::string name, std::span<const std::uint8_t> rgb, PictureSize size, double fps) {
+    const Index bytes = std::ssize(rgb);
     if (bytes % PictureSize::checked(size.width, size.height).bytes() != 0) {
       throw Error("{}: {} bytes are not a whole number of {}x{} RGB frames", name, bytes, size.width, size.height);
     }
-    return {std::move(name), size, Timeline(bytes / size.bytes(), fps)};
+    constexpr Index most_blocks = 256;  // more than of a file, since raw frames can be alike over long stretches
+    const auto read = [&](Index at, Index count) { return rgb.subspan(detail::to_size(at), detail::to_size(count)); };
+    return {.name = std::move(name),
+            .size = size,
+            .timeline = Timeline(bytes / size.bytes(), fps),
+            .digest = detail::Digest().add(size.width).add_samples(bytes, most_blocks, read).hex()};
   }
 
   void decode(std::span<const Index> frames, PictureSize /*size*/, const FrameSink& sink) const override {

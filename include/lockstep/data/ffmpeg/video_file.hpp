@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "lockstep/data/content_digest.hpp"
 #include "lockstep/data/ffmpeg/converter.hpp"
 #include "lockstep/data/ffmpeg/indexer.hpp"
 #include "lockstep/data/ffmpeg/packet_reader.hpp"
@@ -22,7 +23,8 @@ class VideoFile : public VideoSource {
     const LocalFile file(path);
     const std::filesystem::path full_path = std::filesystem::canonical(path);
     VideoIndex index = Indexer::index(full_path, file, decode_all);
-    VideoInfo info{path.string(), index.size, std::move(index.timeline), version_of(full_path.string(), file)};
+    VideoInfo info{path.string(), index.size, std::move(index.timeline), version_of(full_path.string(), file),
+                   content_digest(file)};
     return std::make_shared<VideoFile>(std::move(info), full_path.string(), std::move(index));
   }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/data/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
 #include "lockstep/data/images/decode_image.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
@@ -69,6 +69,7 @@ LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frame_folder(const std
       });
     }
     info.version = std::filesystem::canonical(folder).string() + version.hex();
+    info.digest = detail::content_digest(folder);
     return std::make_shared<detail::FrameFolder>(std::move(info), std::filesystem::absolute(folder), std::move(names));
   });
 }
