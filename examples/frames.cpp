@@ -73,12 +73,12 @@ int main(int argc, char** argv) try {
   const Picture image = is_image_file(file) ? read_image(file) : Picture{};
   const auto video =
       image.rgb.empty() ? open_video(file) : std::make_shared<MemoryVideo>(file.string(), image.rgb, image.size, 1);
-  const auto& [name, size, timeline, version] = video->info();
-  if (frames.empty()) frames = every_frame(timeline);
+  const VideoInfo& info = video->info();
+  if (frames.empty()) frames = every_frame(info.timeline);
   if (!out.empty()) write_frames(*video, frames, out);
   if (!sheet.empty()) write_sheet(*video, distinct_frames(frames), sheet);
-  fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", printable(name), timeline.frames(), size.width, size.height,
-             timeline.seconds());
+  fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", printable(info.name), info.timeline.frames(), info.size.width,
+             info.size.height, info.timeline.seconds());
 } catch (const std::exception& error) {
   return example::fail("frames", error);
 }
