@@ -4,3 +4,4 @@
 #include "runs/reader_cases.hpp"
 #include "runs/report_cases.hpp"
 #include "runs/resume_cases.hpp"
+#include "runs/task_cases.hpp"

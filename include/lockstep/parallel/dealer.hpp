@@ -30,14 +30,15 @@ class Dealer {
     request.target_dims[0] = std::max(count, Index{1});
     if (count > 0) {
       request.inputs = request.inputs.slice(first, count);
-      request.targets = static_cast<const std::byte*>(request.targets) + first * target_bytes(request);
+      const auto* targets = static_cast<const std::byte*>(request.targets.data());
+      request.targets = request.targets.moved_to(targets + first * target_bytes(request));
       return turn;
     }
     request.inputs.batch = 1;
     request.inputs.state = nullptr;
     for (int k = 0; k < request.inputs.count; ++k)
       request.inputs.sources[k] = ops::InputSource{zeros_.data(), false, nullptr, request.inputs.shapes[k].size()};
-    request.targets = zeros_.data();
+    request.targets = request.targets.moved_to(zeros_.data());
     return turn;
   }
 

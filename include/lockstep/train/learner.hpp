@@ -4,6 +4,7 @@
 #include "lockstep/runtime/model.hpp"
 #include "lockstep/train/step_memory.hpp"
 #include "lockstep/train/step_result.hpp"
+#include "lockstep/train/target_pointer.hpp"
 
 namespace lockstep {
 
@@ -24,7 +25,7 @@ struct BatchShare {
 
 struct StepRequest {
   Inputs inputs;
-  const void* targets = nullptr;
+  TargetPointer targets;
   Dims target_dims;
   BatchShare share{};
   Index step = 0;

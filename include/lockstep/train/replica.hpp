@@ -49,7 +49,7 @@ class Replica final : public Member {
     hold_average(false);
     const double share = turn.stands_in ? 0 : static_cast<double>(batch) / static_cast<double>(whole);
     const ops::StepState state{
-        .targets = backend_.stage(slot, 0, request.targets, target_bytes() * request.target_dims.size()),
+        .targets = backend_.stage(slot, 0, request.targets.data(), target_bytes() * request.target_dims.size()),
         .random = Random(request.seed).fork(request.step),
         .first_sample = request.share.first,
         .whole_batch = whole,

@@ -8,6 +8,7 @@
 #include "lockstep/train/loss.hpp"
 #include "lockstep/train/row.hpp"
 #include "lockstep/train/step_memory.hpp"
+#include "lockstep/train/target_pointer.hpp"
 
 namespace lockstep {
 
@@ -27,8 +28,8 @@ class Scorer {
 
   virtual ~Scorer() = default;
   virtual Index target_bytes() const = 0;
-  /// Throws unless the targets fit an output of these extents.
-  virtual void check(const void* targets, const Dims& given, const Dims& output) const = 0;
+  /// Throws unless the targets have the loss's type and fit an output of these extents.
+  virtual void check(const TargetPointer& targets, const Dims& given, const Dims& output) const = 0;
   /// Sets the output's gradient and the metrics. The update divides both by the rows' mean weight.
   virtual void score(const Dims& output, const At& at, std::byte* scratch) = 0;
 };
@@ -98,11 +99,13 @@ class LossScorer final : public Scorer<B> {
 
   Index target_bytes() const override { return sizeof(Target); }
 
-  void check(const void* targets, const Dims& given, const Dims& output) const override {
+  void check(const TargetPointer& targets, const Dims& given, const Dims& output) const override {
+    const Target* first = targets.for_loss<Loss>();
     detail::check_extents("the targets", given, target_dims<Loss>(output));
+    if (!first && given.size() > 0) throw Error("the batch has no targets");
     if (given.size() >= std::numeric_limits<int>::max()) throw Error("a batch can have at most 2^31 targets");
-    const auto readable = static_cast<std::size_t>(backend_.host_can_read(targets) ? given.size() : 0);
-    const std::span<const Target> all(static_cast<const Target*>(targets), readable);
+    const auto readable = static_cast<std::size_t>(backend_.host_can_read(first) ? given.size() : 0);
+    const std::span<const Target> all(first, readable);
     if constexpr (requires { loss_.check(all, 1); }) loss_.check(all, row_size(output));
   }
 

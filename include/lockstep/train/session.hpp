@@ -20,7 +20,7 @@ struct Session {
   Schedule schedule{};
   Index steps = 0;
 
-  StepResult step(const Inputs& inputs, const void* targets, const Dims& target_dims, const Schedule& rates,
+  StepResult step(const Inputs& inputs, const TargetPointer& targets, const Dims& target_dims, const Schedule& rates,
                   const BatchShare& share = {}) {
     StepResult result = learner->step({inputs, targets, target_dims, share, steps, seed, rates ? rates(steps) : 1});
     ++steps;

@@ -33,7 +33,7 @@ struct TaskDescription {
 /// This process's share of a batch, which may be empty. Its memory is the task's.
 struct TaskBatch {
   Inputs inputs;
-  const void* targets = nullptr;  ///< of the loss's `Target` type
+  TargetPointer targets{};  ///< such as `labels.data()`; a type other than the loss's `Target` is an error
   Dims target_dims;
   BatchShare share{};  ///< set `first` and `total`
 };
