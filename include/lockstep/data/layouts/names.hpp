@@ -86,8 +86,12 @@ inline bool has_video_extension(const Path& path) {
                                                ".ts",  ".vob", ".webm", ".wmv",  ".y4m", ".h264", ".h265", ".hevc"});
 }
 
+/// Includes formats that may prove unreadable, so that such frames are refused by name and never overlooked.
 inline bool has_image_extension(const Path& path) {
-  return is_one_of(path.extension().string(), {".jpg", ".jpeg", ".png"});
+  return is_one_of(path.extension().string(),
+                   {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp",  ".dib",  ".webp", ".tif", ".tiff", ".ppm",
+                    ".pgm", ".pbm",  ".pnm", ".pam",  ".pfm", ".tga",  ".jp2",  ".j2k",  ".jls", ".jxl",  ".qoi",
+                    ".dpx", ".exr",  ".pcx", ".sgi",  ".ras", ".avif", ".heic", ".heif", ".dng", ".dcm"});
 }
 
 /// An image with a number in its name.
