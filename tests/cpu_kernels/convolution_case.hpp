@@ -27,6 +27,10 @@ struct Dice {
   }
 };
 
+inline ops::Axis same(int extent, int size = 3) {
+  return {.input = extent, .output = extent, .size = size, .before = size / 2};
+}
+
 /// Pads each end by any amount up to the filter's reach, or leaves inputs over at the far end. Some tap reads an input.
 inline ops::Axis random_axis(Dice& dice, int most_outputs, int size, int stride = 1, int dilation = 1) {
   ops::Axis axis{.output = dice.between(1, most_outputs), .size = size, .stride = stride, .dilation = dilation};

@@ -2,6 +2,7 @@
 
 #include "cpu_kernels/allocation_count.hpp"
 #include "cpu_kernels/convolution_case.hpp"
+#include "cpu_kernels/planner_cases.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -10,10 +11,6 @@ using namespace lockstep::cpu::convolution;
 namespace {
 
 constexpr Forms all_direct{{&direct_form, &direct_form, &direct_form}};
-
-ops::Axis same(int extent, int size = 3) {
-  return {.input = extent, .output = extent, .size = size, .before = size / 2};
-}
 
 /// Checks all three passes through the public interface, on one thread and on several. Returns the forward algorithm.
 std::string check_planned(const ops::ConvolutionSizes& sizes, Random random) {
@@ -124,14 +121,6 @@ TEST_CASE("training's forward pass rounds less than the other passes may") {
   example.check(
       Pass::forward,
       [&](float* result) { kernel->run(threads, example.operands(Pass::forward, result), scratch.data()); }, 4e-6);
-}
-
-TEST_CASE("a layer at batch 1 has work for many threads") {
-  for (const int side : {7, 14, 56}) {
-    const ops::ConvolutionSizes sizes{{{}, same(side), same(side)}, 1, 3584 / side, 3584 / side};
-    const Plan plan = choose_plan(sizes, Pass::forward, 64, Use::inference, winograd_forms<>);
-    CHECK(Schedule(plan.product(sizes, Pass::forward), plan.blocking).tasks_in_slice() >= 12);
-  }
 }
 
 TEST_CASE("the direct form is right for any window") {

@@ -21,9 +21,11 @@ class BlockingSearch {
 
   // Rows come in whole panels if some operand holds them in lanes.
   BlockingSearch(const Product& product, Pass pass)
-      : rows(lengths(product.rows(), product.left.turned || product.result.turned ? panel : register_rows, 512)),
-        columns(lengths(product.columns(), panel, 2048)),
-        depths(lengths(product.depth(), panel, 512)),
+      : rows(lengths(product.rows(),
+                     product.left.turned || product.result.turned ? product.unit.panel() : product.unit.register_rows(),
+                     512)),
+        columns(lengths(product.columns(), product.unit.panel(), 2048)),
+        depths(lengths(product.depth(), product.unit.panel(), 512)),
         product_(product),
         pass_(pass) {}
 
@@ -35,10 +37,7 @@ class BlockingSearch {
   }
 
   /// Whether what the product keeps, if anything, is small enough before it is padded.
-  static bool can_keep(const Product& product) {
-    const Index width = product.left.kept ? product.rows() : product.right.kept ? product.columns() : 0;
-    return product.points() * product.depth() * width <= max_kept_size;
-  }
+  static bool can_keep(const Product& product) { return product.kept_size() <= max_kept_size; }
 
   /// The blocking with this depth and about this many slices.
   Blocking sliced(Blocking blocking, Index depth, Index slices) const {

@@ -15,15 +15,19 @@ class CostModel {
 
   CostModel(const Product& product, const Schedule& schedule) : product_(product), s_(schedule) {}
 
-  /// What a product takes if every operand moves once and all of it fits the cache.
+  /// A lower bound on `cycles`: every operand moves once, and all but the kept weights fit the cache. Those come from
+  /// memory and grow with the tile, so a bound without them would rank the largest tiles first.
   static double least_cycles(const Product& product) {
-    const Index tiles =
-        product.points() * std::max<Index>(product.rows(), fewest_busy_rows) * ceil_div(product.columns(), panel);
-    double total = real(tiles * (product.depth() + tile_overhead));
+    const Index tiles = product.points() * std::max<Index>(product.rows(), fewest_busy_rows) *
+                        ceil_div(product.columns(), product.unit.panel());
+    const double kept = lines(product.kept_size());
+    double total =
+        overlapped(real(tiles * (product.depth() + tile_overhead)), kept * (memory_cycles - level_3_cycles)) +
+        kept * kept_cycles;
     for (const Operand* operand : {&product.left, &product.right, &product.result}) {
       const bool transposed = operand->turned && operand != &product.left;
       if (!operand->kept && (transposed || operand->tiling.matrix_stride() == 0))
-        total += moving(*operand, operand->tiling.columns(), transposed);
+        total += moving(*operand, operand->tiling.columns(), transposed, product.unit);
     }
     return total;
   }
@@ -41,7 +45,7 @@ class CostModel {
                                     lines(s_.result.size) * own_line) +
                            lines(s_.kept_size()) * (memory_cycles - level_3_cycles);
     const double sums = arithmetic() + steps * (step_overhead + point_overhead * real(product_.points()));
-    const double multiplying = std::max(sums, traffic) + blocks_exposed * std::min(sums, traffic);
+    const double multiplying = overlapped(sums, traffic);
 
     const Index left_loads = s_.share_left || s_.sweeps_columns() ? 1 : s_.column_blocks();
     const Index right_loads = s_.share_right ? 1 : s_.row_blocks();
@@ -88,6 +92,11 @@ class CostModel {
   static double real(Index count) { return static_cast<double>(count); }
   static double lines(Index floats) { return real(floats) / cache_line; }
 
+  /// Blocks are prefetched during the arithmetic, so most of the shorter of the two is hidden.
+  static double overlapped(double sums, double traffic) {
+    return std::max(sums, traffic) + blocks_exposed * std::min(sums, traffic);
+  }
+
   /// For a line that was last used `distance` floats ago.
   static double line_cycles(Index distance) {
     return level_3_cycles + (memory_cycles - level_3_cycles) * std::max(0.0, 1 - real(level_3) / real(distance));
@@ -102,7 +111,7 @@ class CostModel {
     const Index reread = s_.depth * (s_.columns + (product_.left.turned ? s_.rows : 0));
     double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.1 : 1.3;
     if (s_.right.in_place()) slowdown = s_.depth <= streams ? 1 : 4;
-    return real(product_.points() * rows * s_.all_columns.pieces(panel) * steps) * slowdown;
+    return real(product_.points() * rows * s_.all_columns.pieces(product_.unit.panel()) * steps) * slowdown;
   }
 
   /// One panel of one tile. Both directions cost about the same.
@@ -119,22 +128,22 @@ class CostModel {
   }
 
   /// Gathering and transforming a whole operand, `width` columns at a time, with all of it in the cache.
-  static double moving(const Operand& operand, Index width, bool transposed) {
+  static double moving(const Operand& operand, Index width, bool transposed, VectorUnit unit) {
     const Tiling& tiling = operand.tiling;
     const Range columns{0, tiling.columns()};
     const Index run = tiling.channels * (tiling.folds_adjoin() ? tiling.axes[2].folds : 1);
     const Index runs = columns.pieces(run) + columns.pieces(width) - columns.pieces(std::lcm(run, width));
-    const double elements = real(volume(operand.transform.values())), panels = real(columns.pieces(panel));
+    const double elements = real(volume(operand.transform.values())), panels = real(columns.pieces(unit.panel()));
 
     double row = elements * (panels + real(runs)) * copy_cycles + panels * transforming(operand.transform);
     if (tiling.matrix_stride() == 0) row += real(columns.pieces(width)) * row_overhead + real(runs) * run_overhead;
     if (transposed) row += elements * panels * transpose_cycles;
-    return row * real(transposed ? round_up(tiling.rows(), panel) : tiling.rows());
+    return row * real(transposed ? round_up(tiling.rows(), unit.panel()) : tiling.rows());
   }
 
   /// Moving an operand between its tensor and its blocks, `times` over.
-  static double transfer(const Operand& operand, const BlockLayout& layout, Extents block, Index times, bool shared,
-                         double block_line) {
+  double transfer(const Operand& operand, const BlockLayout& layout, Extents block, Index times, bool shared,
+                  double block_line) const {
     if (operand.kept) return 0;
     const Tiling& tiling = operand.tiling;
     const Index width = operand.turned ? block.rows : block.columns;
@@ -143,9 +152,11 @@ class CostModel {
         tensors_exposed * lines(tiling.span()) * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
     if (layout.in_place()) return real(times) * (tensor + jumps * jump_in_place_cycles);
 
-    const Index points = volume(operand.transform.points()) * tiling.rows() * round_up(tiling.columns(), panel);
+    const Index points =
+        volume(operand.transform.points()) * tiling.rows() * round_up(tiling.columns(), product_.unit.panel());
     const double blocks = lines(points) * (block_line + (shared ? handover_cycles : 0));
-    return real(times) * (tensor + jumps * jump_cycles + moving(operand, width, layout.transposed()) + blocks);
+    return real(times) *
+           (tensor + jumps * jump_cycles + moving(operand, width, layout.transposed(), product_.unit) + blocks);
   }
 
   const Product& product_;

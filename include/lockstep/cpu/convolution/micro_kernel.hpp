@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "lockstep/cpu/convolution/prefetch.hpp"
+#include "lockstep/cpu/convolution/vector_unit.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-/// A register tile is one panel wide and this high. It leaves registers for a row of `right` and a value of `left`.
-inline constexpr int register_rows = native::registers == 32 ? 8 : 6;
+inline constexpr int register_rows = VectorUnit{}.register_rows();
 
 /// With fewer rows than this, a register tile waits for its own sums.
 inline constexpr int fewest_busy_rows = 4;

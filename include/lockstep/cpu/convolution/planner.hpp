@@ -14,10 +14,12 @@ struct Plan {
   bool mirrored = false;
   bool keeps_weights = false;
   Blocking blocking{};
+  VectorUnit unit{};
 
   Product product(const ops::ConvolutionSizes& sizes, Pass pass) const {
     Product plain = lower(sizes, pass, forms);
     plain.right.kept = keeps_weights;
+    plain.unit = unit;
     return mirrored ? plain.mirrored() : plain;
   }
 };
@@ -55,14 +57,15 @@ inline std::vector<Forms> accurate_forms(const ops::Window& window, const FormTa
 }
 
 /// The threads affect only how the result is shared out.
-inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use, const FormTable& table) {
+inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use, const FormTable& table,
+                        VectorUnit unit = {}) {
   const bool decides = use == Use::training && pass == Pass::forward;
   std::multimap<double, Plan> candidates;
   for (const Forms& forms :
        accurate_forms(sizes.window, table, decides ? deciding_amplification : most_amplification)) {
     for (const bool mirrored : {false, true}) {
       for (const bool keeps_weights : {false, true}) {
-        const Plan plan{forms, mirrored, keeps_weights};
+        const Plan plan{forms, mirrored, keeps_weights, {}, unit};
         if (keeps_weights && use != Use::inference) continue;
         const Product product = plan.product(sizes, pass);
         if (BlockingSearch::can_keep(product)) candidates.emplace(CostModel::least_cycles(product), plan);
@@ -78,7 +81,7 @@ inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threa
     if (++searches[plan.keeps_weights] > most_searches && best_cycles != BlockingSearch::impossible) continue;
     const auto [blocking, cycles] = BlockingSearch(plan.product(sizes, pass), pass).best();
     if (cycles >= best_cycles) continue;
-    best = {plan.forms, plan.mirrored, plan.keeps_weights, blocking};
+    best = {plan.forms, plan.mirrored, plan.keeps_weights, blocking, unit};
     best_cycles = cycles;
   }
   best.blocking = BlockingSearch(best.product(sizes, pass), pass).for_workers(best.blocking, threads);

@@ -3,6 +3,7 @@
 
 #include "lockstep/cpu/convolution/tile_transform.hpp"
 #include "lockstep/cpu/convolution/tiling.hpp"
+#include "lockstep/cpu/convolution/vector_unit.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
@@ -26,14 +27,18 @@ struct Operand {
 /// result = left * right.
 struct Product {
   Operand left, right, result;
+  VectorUnit unit{};  ///< that it is planned for
 
   Index points() const { return volume(result.transform.points()); }
   Index rows() const { return result.rows(); }
   Index columns() const { return result.columns(); }
   Index depth() const { return left.columns(); }
 
+  /// The floats of the operand that is kept, if any, before they are padded.
+  Index kept_size() const { return points() * depth() * (left.kept ? rows() : right.kept ? columns() : 0); }
+
   /// result' = right' * left': the same sums, with the vectors running along the result's other index.
-  Product mirrored() const { return {right.turn(), left.turn(), result.turn()}; }
+  Product mirrored() const { return {right.turn(), left.turn(), result.turn(), unit}; }
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -42,10 +42,11 @@ struct Schedule : Blocking {
         all_rows{0, product.rows()},
         all_columns{0, product.columns()},
         all_depth{0, product.depth()},
-        left(layout(product.left, rows, depth, product.left.turned ? Storage::copied : plain(product.left, true))),
-        right(layout(product.right, depth, columns,
-                     plain(product.right, whole_panels() && all_rows.size() <= register_rows))),
-        result(layout(product.result, rows, columns, plain(product.result, whole_panels()))),
+        left(layout(product.left, rows, depth, product.unit,
+                    product.left.turned ? Storage::copied : plain(product.left, true))),
+        right(layout(product.right, depth, columns, product.unit,
+                     plain(product.right, whole_panels(product) && product.rows() <= product.unit.register_rows()))),
+        result(layout(product.result, rows, columns, product.unit, plain(product.result, whole_panels(product)))),
         keeps_left(product.left.kept),
         keeps_right(product.right.kept) {}
 
@@ -93,7 +94,7 @@ struct Schedule : Blocking {
  private:
   Index all_left_size() const { return row_blocks() * depth_blocks() * left.size; }
   Index all_right_size() const { return column_blocks() * depth_blocks() * right.size; }
-  bool whole_panels() const { return all_columns.size() % panel == 0; }
+  static bool whole_panels(const Product& product) { return product.columns() % product.unit.panel() == 0; }
 
   /// The storage that gives a block the rows and columns of the product's matrix.
   static Storage plain(const Operand& operand, bool may_stay) {
@@ -101,8 +102,8 @@ struct Schedule : Blocking {
     return may_stay && operand.tiling.matrix_stride() != 0 ? Storage::in_place : Storage::copied;
   }
 
-  static BlockLayout layout(const Operand& operand, Index height, Index width, Storage storage) {
-    return {operand, operand.turned ? width : height, operand.turned ? height : width, storage};
+  static BlockLayout layout(const Operand& operand, Index height, Index width, VectorUnit unit, Storage storage) {
+    return {operand, operand.turned ? width : height, operand.turned ? height : width, storage, unit};
   }
 };
 
