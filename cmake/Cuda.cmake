@@ -2,7 +2,7 @@
 # system, and among the NVIDIA wheels of the first python3 on the path.
 
 find_package(CUDAToolkit 12 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static)
   string(APPEND lockstep_missing "lockstep::cuda needs the CUDA toolkit. ")
   return()
 endif()

@@ -20,6 +20,19 @@ function(lockstep_test name)
 endfunction()
 
 find_program(LOCKSTEP_CLANG NAMES clang++-16 clang++-17 clang++-18 clang++-19 clang++-22) # the second compiler
+find_program(LOCKSTEP_FFMPEG_PROGRAM ffmpeg)
+find_program(LOCKSTEP_GIT git)
+
+# lockstep_tests_run(VARIABLE test...) is for tests that run the program which VARIABLE locates. Without that program,
+# CTest lists them as not run.
+function(lockstep_tests_run program)
+  foreach(test IN LISTS ARGN)
+    if(TEST ${test} AND NOT ${program})
+      message(STATUS "lockstep: disabling the test ${test}, since ${program} was not found")
+      set_tests_properties(${test} PROPERTIES DISABLED ON)
+    endif()
+  endforeach()
+endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

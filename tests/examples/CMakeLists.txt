@@ -5,6 +5,7 @@ endif()
 add_test(NAME extend COMMAND extend)
 if(TARGET predict)
   add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE_DIR:predict>)
+  lockstep_tests_run(LOCKSTEP_FFMPEG_PROGRAM examples)
 endif()
 if(TARGET video_qa)
   add_test(NAME pretrained_examples

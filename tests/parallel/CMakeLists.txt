@@ -21,4 +21,8 @@ if(TARGET lockstep::mpi)
   fault_test(model "ranks 0 and 1 disagree on the model")
   fault_test(optimizer "ranks 0 and 1 disagree on the seed, the loss, the optimizer")
   fault_test(data "ranks 0 and 1 disagree on the data set")
+
+  get_directory_property(launched TESTS)
+  list(FILTER launched INCLUDE REGEX "mpi|fault")
+  lockstep_tests_run(MPIEXEC_EXECUTABLE ${launched})
 endif()

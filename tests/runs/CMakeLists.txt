@@ -8,6 +8,7 @@ lockstep_use(runs_test mpi LOCKSTEP_WITH_MPI)
 if(TARGET lockstep::mpi)
   get_directory_property(launch DIRECTORY ../parallel DEFINITION launch)
   add_test(NAME runs_mpi COMMAND ${launch} 2 $<TARGET_FILE:runs_test> --test-suite=mpi)
+  lockstep_tests_run(MPIEXEC_EXECUTABLE runs_mpi)
 endif()
 
 # Only linted here: it runs under Clang's libFuzzer.
