@@ -14,6 +14,11 @@ class Builder {
   void add(const Op& op, const ops::Declaration& declaration, std::span<const Value> inputs, const Value& output,
            const Path& path, bool frozen) {
     record(op, Op::name, declaration, inputs, output, path, frozen);
+    if constexpr (requires { op.settings(); }) {
+      graph_.nodes.back().settings = op.settings();
+    } else if constexpr (std::is_empty_v<Op>) {
+      graph_.nodes.back().settings = "";
+    }
   }
 
   LOCKSTEP_COMPILED void name(std::string_view name, const Value& value);

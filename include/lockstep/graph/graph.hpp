@@ -3,6 +3,7 @@
 
 #include <any>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,8 @@ struct Node {
   bool frozen = false;
   int origin = 0;                         ///< the network's input that its first input comes from
   Index carried_offset = 0, carried = 0;  ///< where its state starts in a sample's, and the size for each row
+  /// What the operation's `settings()` gives. Without that member: empty if it has no data members, and else unknown.
+  std::optional<std::string> settings{};
 
   template <class Op>
   const Op* as() const {

@@ -7,6 +7,7 @@
 //   variable_gradient(c, variable, i)  element i of a variable's gradient, if it has variables
 //
 // Optional:
+//   settings()                         its options as text, by which a run tells it from one with other options
 //   saved_size(c)                      how many reals `c.saved` keeps from the forward pass to the backward pass
 //   forward(c, run), backward(c, run)  stages that come before that pass's elements. `run(stage, sweep)` calls
 //                                      `step(c, stage, group, step, lane)`, which fills `c.saved`, or `c.results` in
