@@ -101,12 +101,13 @@ class Reader {
   const Metadata& metadata() const { return metadata_; }
   const std::map<std::string, Entry>& entries() const { return entries_; }
 
-  /// Converts from float64, float32, float16, bfloat16 or int64. `values` has room for the tensor's shape.
+  /// Converts from float64, float32, float16, bfloat16, int64 or int32. `values` has room for the tensor's shape.
   void read(const std::string& tensor, float* values) {
     const std::string& type = entries_.at(tensor).type;
     if (type == "F32") return read_bytes(tensor, values, seek<float>(tensor));
     if (type == "F64") return read_as<double>(tensor, values, std::identity{});
     if (type == "I64") return read_as<std::int64_t>(tensor, values, std::identity{});
+    if (type == "I32") return read_as<std::int32_t>(tensor, values, std::identity{});
     if (type == "F16") return read_as<std::uint16_t>(tensor, values, from_half);
     if (type == "BF16") return read_as<std::uint16_t>(tensor, values, from_bfloat16);
     throw Error("{}: tensor {} has the type {}, which lockstep does not read", name_, tensor, type);
@@ -153,6 +154,23 @@ class Reader {
         entry.shape.push_back(extent);
       }
     }
+    check_coverage(data_bytes);
+  }
+
+  /// The format wants each byte after the index to belong to exactly one tensor.
+  void check_coverage(Index data_bytes) const {
+    std::multimap<std::pair<Index, Index>, std::string_view> by_place;
+    for (const auto& [key, entry] : entries_) by_place.emplace(std::pair(entry.begin, entry.end), key);
+    Index covered = 0;
+    std::string_view previous;
+    for (const auto& [place, key] : by_place) {
+      if (place.first < covered) refuse(fmt::format("tensor {} overlaps tensor {}", key, previous));
+      if (place.first > covered)
+        refuse(fmt::format("a hole of {} bytes lies before tensor {}", place.first - covered, key));
+      covered = place.second;
+      previous = key;
+    }
+    if (covered < data_bytes) refuse(fmt::format("{} bytes follow its last tensor", data_bytes - covered));
   }
 
   /// Goes to the start of a tensor, and returns its bytes.
