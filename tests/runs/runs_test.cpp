@@ -5,3 +5,4 @@
 #include "runs/report_cases.hpp"
 #include "runs/resume_cases.hpp"
 #include "runs/task_cases.hpp"
+#include "runs/weight_file_cases.hpp"

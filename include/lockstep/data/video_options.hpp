@@ -1,11 +1,11 @@
 // How a data set of videos is chosen, sampled and prepared.
 #pragma once
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
 
+#include "lockstep/core/normalisation.hpp"
 #include "lockstep/data/picture.hpp"
 
 namespace lockstep {
@@ -18,19 +18,6 @@ void require_option(bool holds, const char* rule, auto value) {
 
 /// Where a training clip is cut from its frames. Evaluation always takes the centre.
 enum class Crop { random, centre };
-
-/// Pixels from 0 to 1 become `(pixel - mean) / deviation`.
-struct Normalisation {
-  std::array<float, 3> mean{0.45F, 0.45F, 0.45F};
-  std::array<float, 3> deviation{0.225F, 0.225F, 0.225F};
-  /// Use each frame's or image's own mean and deviation, taken over its three channels together.
-  bool per_frame = false;
-
-  void check() const {
-    for (const float value : mean) detail::require_option(std::abs(value) <= 1, "a mean must be from -1 to 1", value);
-    for (const float value : deviation) detail::require_option(value > 0, "a deviation must be above 0", value);
-  }
-};
 
 /// The cache of resized frames, which is made along with its `Videos`. With no memory and no folder it is off.
 struct CacheOptions {

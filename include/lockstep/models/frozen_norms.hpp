@@ -33,6 +33,7 @@ class WithFrozenNorms {
       detail::check_extents(variable.name, source.spec.shape, variable.spec.shape);
       std::copy_n(from.read() + source.offset, variable.size(), model_.weights->write() + variable.offset);
     }
+    model_.weights->set_normalisation(from.normalisation());
   }
 
   void save(const std::filesystem::path& path) const { save_weights(path, *model_.weights); }

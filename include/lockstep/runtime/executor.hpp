@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "lockstep/runtime/byte_normaliser.hpp"
 #include "lockstep/runtime/device_weights.hpp"
 #include "lockstep/runtime/input_rules.hpp"
 #include "lockstep/runtime/model.hpp"
@@ -72,6 +73,9 @@ class Executor final : public Predictions {
     };
     for (int k = 0; k < inputs.count; ++k) {
       ops::InputSource& source = state.inputs[k] = inputs.sources[k];
+      if (const Normalisation* own = normalisation_for(inputs, k)) {
+        normalisers_[k].attach(source, inputs.shapes[k], inputs.batch, *own);
+      }
       const Index size = inputs.batch * inputs.shapes[k].size();
       stage(source.data, source.is_bytes ? size : bytes_of<float>(size));
       stage(source.normalisation, bytes_of<Affine>(size / source.run * inputs.shapes[k].channels()));
@@ -98,6 +102,11 @@ class Executor final : public Predictions {
       last_output_ = graph.output.sample_shape(), rules_ = InputRules(graph), last_shapes_ = inputs.shapes;
     }
     rules_.admit(inputs, [&](const void* data) { return backend.host_can_read(data); });
+    for (int k = 0; k < inputs.count; ++k) {
+      const Normalisation* own = normalisation_for(inputs, k);
+      if (!own || !own->per_frame || backend.host_can_read(inputs.sources[k].data)) continue;
+      throw Error("input {} must be standardised frame by frame: give bytes in the host's memory, or Pixels", k);
+    }
     return last_output_.with_front(inputs.batch);
   }
 
@@ -155,6 +164,12 @@ class Executor final : public Predictions {
 
   graph::Graph build(const ProgramKey& key) const { return model.graph(key.shapes); }
 
+  /// The weights' own normalisation, if they have one and input `k` is plain RGB bytes.
+  const Normalisation* normalisation_for(const Inputs& inputs, int k) const {
+    const std::optional<Normalisation>& own = model.weights->normalisation();
+    return own && detail::ByteNormaliser::applies_to(inputs.sources[k], inputs.shapes[k]) ? &*own : nullptr;
+  }
+
   Program<B>& prepare_inference(const Inputs& inputs, std::string_view layer) {
     admit(inputs);
     Program<B>& run = program({inputs.batch, inputs.shapes, Mode::inference, layer});
@@ -191,6 +206,7 @@ class Executor final : public Predictions {
   Array<Dims, ops::max_inputs> last_shapes_{};
   Dims last_output_;
   InputRules rules_;
+  Array<detail::ByteNormaliser, ops::max_inputs> normalisers_{};
   float* carried_ = nullptr;  // where the last run left its state
   Buffer arena_, state_;
   const void* last_run_ = nullptr;

@@ -81,8 +81,16 @@ class Network : graph::Verdict<Sequential<Layers...>> {
   void save(const std::filesystem::path& path) const { save_weights(path, *model_.weights); }
 
   /// A file that does not fit leaves the network unchanged. For a new head, `net.load(path, {.skip = {"fc"}})`.
+  /// The file's normalisation comes along with the network's first variable.
   void load(const std::filesystem::path& path, const LoadOptions& options = {}) {
     load_weights(path, *model_.weights, options);
+  }
+
+  /// What plain RGB bytes get as an input: set by `fit` and `load`, and kept by `save`. Without one they are scaled to
+  /// the range 0 to 1. Floats and `Pixels` are taken as they come.
+  const std::optional<Normalisation>& normalisation() const { return model_.weights->normalisation(); }
+  void set_normalisation(const std::optional<Normalisation>& normalisation) {
+    model_.weights->set_normalisation(normalisation);
   }
 
   /// A copy of one variable's current values, in the shape that `summary` shows.

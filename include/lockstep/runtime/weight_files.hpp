@@ -35,10 +35,12 @@ void save_variables(const std::filesystem::path& path, const std::vector<StoredV
                     std::map<std::string, std::string> metadata = {});
 
 /// The file must hold exactly the chosen tensors. If it does not, the error lists every difference.
-LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors,
-                                      const LoadOptions& options = {});
+/// Returns the tensors that it has read, under the file's keys.
+LOCKSTEP_COMPILED std::vector<StoredVariable<float>> load_variables(safetensors::Reader& file,
+                                                                    const std::vector<StoredVariable<float>>& tensors,
+                                                                    const LoadOptions& options = {});
 
-/// A failure leaves an existing file as it was.
+/// Writes the variables and the normalisation. A failure leaves an existing file as it was.
 LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& weights);
 
 /// The keys of a weights file.

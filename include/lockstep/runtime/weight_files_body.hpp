@@ -1,6 +1,7 @@
 // Defines what runtime/weight_files.hpp declares.
 #pragma once
 
+#include "lockstep/runtime/stored_normalisation.hpp"
 #include "lockstep/runtime/tensor_matcher.hpp"
 #include "lockstep/runtime/weight_files.hpp"
 
@@ -38,11 +39,12 @@ void save_variables(const std::filesystem::path& path, const std::vector<StoredV
 }
 
 LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& weights) {
-  save_variables(path, stored_variables(weights, weights.read()));
+  save_variables(path, stored_variables(weights, weights.read()), detail::metadata_of(weights.normalisation()));
 }
 
-LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors,
-                                      const LoadOptions& options) {
+LOCKSTEP_COMPILED std::vector<StoredVariable<float>> load_variables(safetensors::Reader& file,
+                                                                    const std::vector<StoredVariable<float>>& tensors,
+                                                                    const LoadOptions& options) {
   detail::TensorMatcher matcher(file, options);
   std::vector<StoredVariable<float>> matched;
   for (const auto& [name, variable, flat] : tensors) {
@@ -59,6 +61,7 @@ LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vect
     file.read(tensor.key, values.data());
     for_each_stored_element(*tensor.variable, [&](Index i, Index j) { tensor.flat[i] = values.data()[j]; });
   }
+  return matched;
 }
 
 LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path) {
@@ -75,8 +78,13 @@ LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& 
   // A whole file needs none of the old values, so it can replace those that were lost with a device.
   if (!options.only.empty() || !options.skip.empty())
     std::copy_n(weights.read(), weights.layout().size, staging.data<float>());
-  load_variables(file, stored_variables(weights, staging.data<float>()), options);
+  const auto loaded = load_variables(file, stored_variables(weights, staging.data<float>()), options);
+  // The normalisation belongs to the layer that reads the pixels. Loading only a head leaves it as it is.
+  const bool has_first_layer =
+      weights.variables().empty() || (!loaded.empty() && loaded[0].variable == weights.variables().data());
+  const auto normalisation = has_first_layer ? detail::stored_normalisation(file) : weights.normalisation();
   weights.adopt(std::move(staging));
+  weights.set_normalisation(normalisation);
 }
 
 }  // namespace lockstep

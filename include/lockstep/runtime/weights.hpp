@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lockstep/core/buffer.hpp"
+#include "lockstep/core/normalisation.hpp"
 #include "lockstep/core/prebuilt.hpp"
 #include "lockstep/graph/graph.hpp"
 
@@ -67,6 +68,17 @@ class Weights {
     ++version_;
   }
 
+  /// What these weights expect of RGB bytes. Without one, bytes are scaled to the range 0 to 1.
+  const std::optional<Normalisation>& normalisation() const { return normalisation_; }
+
+  /// A new one counts as a change of the weights, so the replicas of a job take it over.
+  void set_normalisation(const std::optional<Normalisation>& normalisation) {
+    if (normalisation == normalisation_) return;
+    if (normalisation) normalisation->check();
+    write();
+    normalisation_ = normalisation;
+  }
+
   /// Differs after every change, wherever it was made.
   std::uint64_t version() const { return version_; }
 
@@ -99,6 +111,7 @@ class Weights {
   std::vector<graph::Variable> variables_;
   graph::FlatLayout layout_;
   Buffer values_;
+  std::optional<Normalisation> normalisation_;
   std::uint64_t version_ = 1;
   WeightHolder* holder_ = nullptr;
   std::optional<Lost> lost_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lockstep/data/video_options.hpp"
-#include "lockstep/io/settings.hpp"
+#include "lockstep/io/normalisation_settings.hpp"
 
 namespace lockstep {
 
@@ -14,31 +14,24 @@ struct ClipSettings {
   PictureSize size;  ///< of the network's input
 
   Settings stored() const {
-    const Normalisation& pixels = options.normalisation;
     const auto real = [](auto number) { return static_cast<double>(number); };
-    return {{"classes", class_names},
-            {"frames", real(frames)},
-            {"width", real(size.width)},
-            {"height", real(size.height)},
-            {"fps", options.fps},
-            {"stride", real(options.stride)},
-            {"folder_fps", options.folder_fps},
-            {"short_side", real(options.short_side)},
-            {"stretch_width", real(options.stretch_to.width)},
-            {"stretch_height", real(options.stretch_to.height)},
-            {"random_crop", real(options.crop == Crop::random)},
-            {"flip", real(options.flip)},
-            {"mean", std::vector<double>(pixels.mean.begin(), pixels.mean.end())},
-            {"deviation", std::vector<double>(pixels.deviation.begin(), pixels.deviation.end())},
-            {"standardise_frames", real(pixels.per_frame)}};
+    Settings settings{{"classes", class_names},
+                      {"frames", real(frames)},
+                      {"width", real(size.width)},
+                      {"height", real(size.height)},
+                      {"fps", options.fps},
+                      {"stride", real(options.stride)},
+                      {"folder_fps", options.folder_fps},
+                      {"short_side", real(options.short_side)},
+                      {"stretch_width", real(options.stretch_to.width)},
+                      {"stretch_height", real(options.stretch_to.height)},
+                      {"random_crop", real(options.crop == Crop::random)},
+                      {"flip", real(options.flip)}};
+    settings.merge(detail::settings_of(options.normalisation));
+    return settings;
   }
 
   static ClipSettings read(const Settings& from) {
-    const auto colours = [&](const char* name) {
-      const std::vector<double>& values = from.numbers(name);
-      if (values.size() != 3) throw Error("the setting '{}' must have 3 numbers, not {}", name, values.size());
-      return std::array{static_cast<float>(values[0]), static_cast<float>(values[1]), static_cast<float>(values[2])};
-    };
     ClipSettings clip{from.texts("classes"),
                       {},
                       from.integer("frames"),
@@ -52,7 +45,7 @@ struct ClipSettings {
     options.stretch_to = {from.integer("stretch_width"), from.integer("stretch_height")};
     options.crop = from.integer("random_crop") != 0 ? Crop::random : Crop::centre;
     options.flip = from.integer("flip") != 0;
-    options.normalisation = {colours("mean"), colours("deviation"), from.integer("standardise_frames") != 0};
+    options.normalisation = detail::read_normalisation(from);
     options.check();
     return clip;
   }

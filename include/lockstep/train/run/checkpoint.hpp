@@ -6,24 +6,27 @@
 
 #include "lockstep/data/digest.hpp"
 #include "lockstep/io/safetensors.hpp"
+#include "lockstep/runtime/stored_normalisation.hpp"
 #include "lockstep/runtime/weight_files.hpp"
 #include "lockstep/train/session.hpp"
 
 namespace lockstep::detail {
 
 struct Checkpoint {
-  static constexpr Index format_version = 1;
+  static constexpr Index format_version = 2;  // format 1 is the same, without a normalisation
 
   std::vector<float> values;  ///< the flat buffer
   OptimizerState optimizer;
   Index steps = 0;
   std::uint64_t seed = 0;
+  std::optional<Normalisation> normalisation{};
   std::map<std::string, double> notes{};  ///< of the run that took it
 
   void save(const std::filesystem::path& path, const Weights& weights) {
     safetensors::Metadata metadata{{"lockstep_checkpoint", std::to_string(format_version)},
                                    {"optimizer", optimizer.name},
                                    {"checksum", checksum(weights)}};
+    metadata.merge(metadata_of(normalisation));
     for_each_number([&](const std::string& key, auto number) { metadata[key] = fmt::format("{}", number); });
     save_variables(path, tensors(weights), metadata);
   }
@@ -37,9 +40,9 @@ struct Checkpoint {
         throw Error("{} is not a lockstep checkpoint: it has no {}", file.name(), key);
       return found->second;
     };
-    if (text("lockstep_checkpoint") != std::to_string(format_version)) {
-      throw Error("{} has format version {}, but this lockstep reads up to {}", file.name(),
-                  text("lockstep_checkpoint"), format_version);
+    if (const std::string& format = text("lockstep_checkpoint");
+        format != "1" && format != std::to_string(format_version)) {
+      throw Error("{} has format version {}, but this lockstep reads up to {}", file.name(), format, format_version);
     }
     if (text("optimizer") != optimizer.name) {
       throw Error("{} was trained with {}, not {}", file.name(), text("optimizer"), optimizer.name);
@@ -53,7 +56,9 @@ struct Checkpoint {
       if (failure != std::errc{}) throw Error("{} is damaged: its {} is '{}'", file.name(), key, digits);
     });
     load_variables(file, tensors(weights));
+    normalisation = normalisation_in(file);
     if (text("checksum") != checksum(weights)) throw Error("{} is damaged: its checksum does not match", file.name());
+    normalisation = stored_normalisation(file);  // after the checksum, which covers only what is in the file
     return text("checksum");
   }
 
@@ -85,6 +90,7 @@ struct Checkpoint {
   std::string checksum(const Weights& weights) {
     detail::Digest numbers;
     for_each_number([&](const std::string& /*key*/, auto number) { numbers.add(fmt::format("{}", number)); });
+    for (const auto& item : metadata_of(normalisation)) numbers.add(item.second);
     std::uint64_t total = numbers.bits();
     for (const auto& tensor : tensors(weights)) {
       const Random hash(detail::Digest().add(tensor.key).bits());
@@ -102,12 +108,14 @@ struct Checkpoint {
 inline Checkpoint checkpoint_of(const Session& session, const float* values) {
   std::vector<float> copy(static_cast<std::size_t>(session.model.weights->layout().size));
   if (values) std::copy_n(values, copy.size(), copy.begin());
-  return {std::move(copy), session.learner->optimizer_state(), session.steps, session.seed};
+  return {std::move(copy), session.learner->optimizer_state(), session.steps, session.seed,
+          session.model.weights->normalisation()};
 }
 
 inline void restore(Session& session, const Checkpoint& checkpoint) {
   session.learner->hold_average(false);
   session.model.weights->replace(checkpoint.values);
+  session.model.weights->set_normalisation(checkpoint.normalisation);
   session.learner->restore(checkpoint.optimizer);
   session.steps = checkpoint.steps;
   session.seed = checkpoint.seed;

@@ -25,6 +25,9 @@ class Run {
     });
     if (shared(learner_, checkpoint.has_value()))
       resume(checkpoint ? std::move(*checkpoint) : checkpoint_of(session, nullptr));
+    if (const auto normalisation = find_normalisation(data.settings))
+      session.model.weights->set_normalisation(normalisation);
+    learner_.agree("the weights", "");  // gives every replica the first one's
     rates_ = schedule_of(session, span_);
     state_.steps = span_.steps;
     state_.step = done();
@@ -45,9 +48,9 @@ class Run {
     learner_.hold_average(true);
     in_first_process(learner_, [&] {
       if (!store_) return;
-      const float* values = finite_weights(session_);
+      finite_weights(session_);
       ::unlink(store_->folder.metrics.c_str());  // it may be a shorter run's
-      save_variables(store_->folder.model, stored_variables(*session_.model.weights, values));
+      save_weights(store_->folder.model, *session_.model.weights);
     });
     result.held_out = evaluate(HeldOut::test);
     if (result.held_out.samples == 0) result.held_out = validation_ ? *validation_ : evaluate(HeldOut::validation);
@@ -71,7 +74,6 @@ class Run {
     checkpoint.optimizer.counters = shared(learner_, checkpoint.optimizer.counters);
     share_values(learner_, std::span(checkpoint.optimizer.slots));
     restore(session_, checkpoint);
-    learner_.agree("the checkpoint", "");  // gives every replica the first one's weights
   }
 
   void start_callbacks() {
