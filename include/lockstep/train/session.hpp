@@ -19,6 +19,7 @@ struct Session {
   std::uint64_t seed = model.seed;
   Schedule schedule{};
   Index steps = 0;
+  bool loss_is_per_element = false;  ///< a run records it, so that a predictor knows what the outputs mean
 
   StepResult step(const Inputs& inputs, const TargetPointer& targets, const Dims& target_dims, const Schedule& rates,
                   const BatchShare& share = {}) {

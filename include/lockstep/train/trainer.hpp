@@ -27,7 +27,9 @@ class Trainer {
       : Trainer(net, make_member(device, net.model(), Recipe::of(loss, optimizer),
                                  Makers<typename Device::Backend>::template of<Root, Loss, Optimizer>())) {}
 
-  Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {}
+  Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {
+    session_.loss_is_per_element = requires { requires Loss::per_element; };
+  }
 
   /// One update from one batch. For several inputs, pass `std::tie(first, second)`.
   /// If the loss or a gradient is not finite, nothing changes, and this call, the result or a later call throws.
