@@ -50,4 +50,10 @@ class Digest {
   Random state_;
 };
 
+/// A data set's fingerprint: `LISTS+CONTENTS`. Runs of format 1 stored the first part alone, so what goes into the
+/// digest of the lists must not change.
+inline std::string fingerprint(const Digest& lists, const Digest& contents) {
+  return lists.hex() + '+' + contents.hex();
+}
+
 }  // namespace lockstep::detail

@@ -9,6 +9,7 @@
 #include "lockstep/data/digest.hpp"
 #include "lockstep/data/framing.hpp"
 #include "lockstep/data/palette.hpp"
+#include "lockstep/data/subset.hpp"
 
 namespace lockstep {
 
@@ -21,6 +22,8 @@ struct ImageOptions {
   double brightness = 0;  ///< add or take up to this fraction of white, in training
   double contrast = 0;    ///< stretch each channel about its mean by 1 plus or minus up to this, in training
   Normalisation normalisation{};
+  /// For `open_masked_images`: decode every image on opening, and leave out unreadable ones in place of stopping.
+  bool skip_unreadable = false;
 
   /// The size that an image takes before a `window` is cut from it.
   PictureSize resized(PictureSize image, PictureSize window) const {
@@ -48,6 +51,7 @@ struct Image {
   std::string name;                       ///< for messages
   std::function<LabelledPicture()> read;  ///< several threads call it at once
   std::uint64_t checksum = 0;             ///< tells it from other images of its name
+  std::string digest{};                   ///< of its contents, by which a resumed run notices a change; may be empty
 };
 
 using ImageSet = std::vector<Image>;
@@ -58,28 +62,31 @@ struct Images {
   std::vector<std::string> class_names{};
   ImageOptions options;
   bool has_masks = false;
-  Palette palette{};                 ///< may be empty
-  std::vector<Index> class_sizes{};  ///< from `open_masked_images`: the training set's pixels of each class
+  Palette palette{};                    ///< may be empty
+  std::vector<Index> class_sizes{};     ///< from `open_masked_images`: the training set's pixels of each class
+  std::vector<SkippedVideo> skipped{};  ///< the images that `skip_unreadable` left out
 
   int class_count() const { return static_cast<int>(class_names.size()); }
 
   /// `10 classes: 50000 training, 0 validation and 10000 test images`
   std::string summary() const {
-    return fmt::format("{} classes: {} training, {} validation and {} test images", class_count(), train.size(),
-                       validation.size(), test.size());
+    return fmt::format("{} classes: {} training, {} validation and {} test images{}", class_count(), train.size(),
+                       validation.size(), test.size(),
+                       skipped.empty() ? "" : fmt::format("; {} skipped as unreadable", skipped.size()));
   }
 
   /// Equal for the same classes and the same images in the same order, wherever they are stored.
   std::string fingerprint() const {
-    detail::Digest digest;
+    detail::Digest digest, contents;
     for (const std::string& name : class_names) digest.add(name);
     for (const ImageSet* set : {&train, &validation, &test}) {
       digest.add(std::ssize(*set));
       for (const Image& image : *set) {
         digest.add(std::filesystem::path(image.name).filename().string()).add(static_cast<Index>(image.checksum));
+        contents.add(image.digest);
       }
     }
-    return digest.hex();
+    return detail::fingerprint(digest, contents);
   }
 
   /// Reads an image, and throws unless its labels are as this data set says.

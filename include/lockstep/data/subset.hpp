@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "lockstep/core/shape.hpp"
+
 namespace lockstep {
 
 enum class Subset { train, validation, test };
@@ -13,6 +15,7 @@ struct SkippedVideo {
   Subset subset = Subset::train;
   int label = 0;
   std::string cause{};  ///< the message of the error, which starts with the path
+  Index place = 0;      ///< how many readable videos come before it in its set
 };
 
 namespace detail {

@@ -68,7 +68,7 @@ struct Videos {
 
   /// Equal for the same classes and the same videos in the same order, wherever they are stored.
   std::string fingerprint() const {
-    detail::Digest digest;
+    detail::Digest digest, contents;
     for (const std::string& name : class_names) digest.add(name);
     for (const VideoSet* set : {&train, &validation, &test}) {
       digest.add(set->size());
@@ -76,9 +76,10 @@ struct Videos {
         digest.add(std::filesystem::path(set->name(i)).filename().string()).add(set->label(i));
         digest.add(set->video(i)->info().timeline.frames());
         for (const int label : set->frame_labels(i)) digest.add(label);
+        contents.add(set->video(i)->info().digest);
       }
     }
-    return digest.hex();
+    return detail::fingerprint(digest, contents);
   }
 };
 

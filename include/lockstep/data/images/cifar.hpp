@@ -42,7 +42,9 @@ inline void add_cifar_file(ImageSet& set, const Path& path, const CifarFormat& f
       }
       return LabelledPicture{std::move(picture), {label}};
     };
-    set.push_back({std::move(name), read, Digest().add(label).add({planes, 16}).bits()});
+    const auto block = [&](Index at, Index count) { return std::string_view(planes + at, to_size(count)); };
+    set.push_back({std::move(name), read, Digest().add(label).add({planes, 16}).bits(),
+                   Digest().add_samples(cifar_size.bytes(), 1, block).hex()});
   }
 }
 

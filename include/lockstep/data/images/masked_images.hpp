@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lockstep/data/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
 #include "lockstep/data/images/image_header.hpp"
 #include "lockstep/data/layouts/class_names.hpp"
@@ -21,9 +22,11 @@ namespace detail {
 struct MaskSurvey {
   std::map<int, Index> pixels;  // by value
   std::string fault;
+  std::string digest{};  // of both files
 };
 
-inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourTable& colours) try {
+inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourTable& colours, bool decode_image) try {
+  if (decode_image) read_image(image);
   const PictureSize size = naming(image, [&] { return image_header(LocalFile(image).contents()).shown(); });
   const Mask mask = read_mask(path, colours);
   if (mask.size != size) {
@@ -33,6 +36,7 @@ inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourT
   std::vector<Index> counts(to_size(std::ranges::max(mask.classes)) + 1);
   for (const std::size_t value : mask.classes) ++counts[value];
   MaskSurvey survey;
+  survey.digest = Digest().add(content_digest(image)).add(content_digest(path)).hex();
   for (std::size_t value = 0; value < counts.size(); ++value) {
     if (counts[value] > 0) survey.pixels[static_cast<int>(value)] = counts[value];
   }
@@ -88,7 +92,7 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
   const std::vector<ListedVideo>& items = listed.images.videos;
   std::vector<MaskSurvey> surveys(items.size());
   on_all_cores(items.size(), [&](std::size_t i) {
-    surveys[i] = survey_mask(items[i].path, listed.masks.at(items[i].path), colours);
+    surveys[i] = survey_mask(items[i].path, listed.masks.at(items[i].path), colours, images.options.skip_unreadable);
   });
   std::set<int> found;
   std::string faults;
@@ -96,7 +100,8 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
     for (const auto& [value, count] : survey.pixels) found.insert(value);
     if (!survey.fault.empty()) faults += "\n  " + survey.fault;
   }
-  if (!faults.empty()) throw Error("some images or masks cannot be read:{}", faults);
+  if (!faults.empty() && (!images.options.skip_unreadable || found.empty()))
+    throw Error("some images or masks cannot be read:{}", faults);
 
   const auto values = std::make_shared<const MaskValues>(found, images.class_count(), ignored, colours);
   if (values->classes < 2) throw Error("there are fewer than 2 classes: name them all in classes.txt");
@@ -104,6 +109,10 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
   images.class_sizes.resize(images.class_names.size());
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Path image = absolute(items[i].path), mask = listed.masks.at(items[i].path);
+    if (!surveys[i].fault.empty()) {
+      images.skipped.push_back({items[i].path.string(), items[i].subset, 0, surveys[i].fault});
+      continue;
+    }
     Digest checksum;
     for (const auto& [value, count] : surveys[i].pixels) {
       const int label = values->label(value);
@@ -114,7 +123,7 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
       checksum.add(label).add(count);
     }
     const auto read = [image, mask = absolute(mask), values] { return read_masked_image(image, mask, *values); };
-    set_of(images, items[i].subset).push_back({items[i].path.string(), read, checksum.bits()});
+    set_of(images, items[i].subset).push_back({items[i].path.string(), read, checksum.bits(), surveys[i].digest});
   }
 }
 

@@ -87,7 +87,8 @@ inline Videos open_listing(const Path& path, Listing listing, VideoOptions optio
     if (opened[i].video) {
       set_of(videos, listed.subset).add(opened[i].video, listed.label, opened[i].frame_labels);
     } else {
-      videos.skipped.push_back({listed.path.string(), listed.subset, listed.label, opened[i].fault});
+      videos.skipped.push_back(
+          {listed.path.string(), listed.subset, listed.label, opened[i].fault, set_of(videos, listed.subset).size()});
     }
   }
   if (videos.skipped.empty() || (options.skip_unreadable && !videos.train.empty())) return videos;
