@@ -70,7 +70,7 @@ int main(int argc, char** argv) try {
     print_classes(read_mask(file));
     return 0;
   }
-  const Picture image = is_image_file(file) ? read_image(file) : Picture{};
+  const Picture image = read_still_image(file).value_or(Picture{});
   const auto video =
       image.rgb.empty() ? open_video(file) : std::make_shared<MemoryVideo>(file.string(), image.rgb, image.size, 1);
   const VideoInfo& info = video->info();

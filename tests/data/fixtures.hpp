@@ -9,6 +9,7 @@
 #include <fstream>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "lockstep/data/video_source.hpp"
@@ -36,6 +37,14 @@ class ScratchDirectory {
 inline void write_file(const fs::path& path, std::string_view bytes) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
   std::ofstream(path, std::ios::binary) << bytes;
+}
+
+/// As `cp --preserve` does. It first lets the file system's coarse clock move on, as it would have in a real run.
+inline void overwrite_keeping_time(const fs::path& path, std::string_view bytes) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  const auto time = fs::last_write_time(path);
+  write_file(path, bytes);
+  fs::last_write_time(path, time);
 }
 
 /// Checks that `work` throws an Error whose message has all of `parts`.

@@ -93,6 +93,40 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a mask's 255 has no class, unless all masks
   CHECK(balancing_weights({10, 0, 40, 20}) == std::vector{2.0F, 0.0F, 0.5F, 1.0F});
 }
 
+TEST_CASE_FIXTURE(ScratchDirectory, "grey levels that are no class numbers are refused") {
+  write_lists();
+  const auto open = [](std::vector<int> values, std::size_t white, std::optional<int> ignored = {}) {
+    values.resize(values.size() + white, 255);
+    write_pair("a", values);
+    write_pair("b", {0, 255});
+    return open_masked_images("data", {}, ignored).class_count();
+  };
+  for (const int soft : {1, 3, 128, 254}) {
+    check_refused([&] { open({0, soft}, 20); }, {"masks/a.png", fmt::format("value {}", soft), "black and white"});
+    CHECK(open({0, soft}, 20, soft) == 2);
+  }
+  std::vector<int> blurred(255);
+  std::iota(blurred.begin(), blurred.end(), 0);
+  check_refused([&] { open(blurred, 1); }, {"black and white"});
+  check_refused([&] { open({0, 1, 1}, 0); }, {"black and white"});  // one mask's foreground is 1, and the other's 255
+  check_refused([&] { open({0, 85, 170}, 0); }, {"masks/a.png", "171 classes", "only 3"});
+  CHECK(open({0, 1}, 20, 255) == 2);
+  write_file("data/classes.txt", "background\nthing\n");
+  CHECK(open({0, 1}, 20) == 2);
+  check_refused([&] { open({0, 1}, 2000); }, {"black and white"});
+}
+
+TEST_CASE_FIXTURE(ScratchDirectory, "an image or a mask that is replaced during a run is noticed") {
+  write_lists();
+  write_pair("a", {0, 1});
+  write_pair("b", {1, 0});
+  const Images images = open_masked_images("data");
+  overwrite_keeping_time("data/masks/a.png", contents("data/masks/b.png"));
+  check_refused([&] { images.train[0].read(); }, {"masks/a.png", "changed"});
+  overwrite_keeping_time("data/images/b.png", png_file(Picture{{2, 1}}));
+  check_refused([&] { images.validation[0].read(); }, {"images/b.png", "changed"});
+}
+
 TEST_CASE_FIXTURE(ScratchDirectory, "palette.txt gives the classes of RGB masks, and paths may hold spaces") {
   write_pair("my a", {0, 0});
   write_file("data/masks/my a.png", png_file(Picture{{2, 1}, {9, 8, 7, 0, 0, 255}}));

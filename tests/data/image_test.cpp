@@ -5,6 +5,7 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb/stb_image_write.h>
 
+#include "data/frame_folder_cases.hpp"
 #include "data/image_files.hpp"
 #include "lockstep/data/image_readers.hpp"
 
@@ -97,6 +98,27 @@ TEST_CASE_FIXTURE(ScratchDirectory, "grey levels and palette indices of every de
   }
 }
 
+TEST_CASE_FIXTURE(ScratchDirectory,
+                  "an index beyond the palette keeps its number in a mask, and is black in an image") {
+  const std::string file = png_file({3, 1}, palette_png, 8, std::vector{1, 2, 255}, png_chunk("PLTE", "abcdef"));
+  CHECK(classes_from(file) == std::vector<std::uint16_t>{1, 2, 255});
+  CHECK(image_from(file).rgb == std::vector<std::uint8_t>{'d', 'e', 'f', 0, 0, 0, 0, 0, 0});
+  check_refused([] { classes_from(png_file({1, 1}, palette_png, 8, std::vector{0})); }, {"palette is missing"});
+}
+
+TEST_CASE_FIXTURE(ScratchDirectory, "the pictures that a camera appends to a photo do not make it a video") {
+  const std::string exif = jpeg_segment(0xe1, std::string("Exif\0\0", 6) + exif_data(1, true));
+  const std::string photo = jpeg_file(card(0), exif);
+  CHECK(image_from(photo + flat_jpeg({90}, false)).size == PictureSize{64, 48});
+  CHECK(image_from(jpeg_file(card(0), jpeg_segment(0xe2, "MPF")) + photo).size == PictureSize{64, 48});
+  check_refused([&] { image_from(photo + std::string(1000, '\0') + photo); }, {"several pictures"});
+}
+
+TEST_CASE_FIXTURE(ScratchDirectory, "a JPEG without quantisation tables is refused") {
+  std::string file = flat_jpeg({90}, false);
+  check_refused([&] { image_from(file.erase(file.find("\xff\xdb"), 69)); }, {"picture.jpg", "quantisation"});
+}
+
 TEST_CASE_FIXTURE(ScratchDirectory, "an RGB mask needs a colour table with all its colours") {
   const std::string file = png_file({2, 1}, rgb_png, 8, std::vector{9, 8, 7, 0, 0, 200});
   CHECK(classes_from(file, {{{0, 0, 200}, 300}, {{9, 8, 7}, 4}}) == std::vector<std::uint16_t>{4, 300});
@@ -124,7 +146,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a folder's frames are its numbered images, 
   CHECK(open_frame_folder("clip")->info().version != video->info().version);
   fs::resize_file("clip/frame7.png", 100);
   check_refused([] { open_frame_folder("clip"); }, {"clip", "frame7.png", "truncated"});
-  for (const char* intruder : {"clip/flow1.png", "clip/frame2 (1).png", "clip/frame02.jpg"}) {
+  for (const char* intruder : {"clip/left1.png", "clip/frame2 (1).png", "clip/frame02.jpg"}) {
     write_file(intruder, "");
     check_refused([] { open_frame_folder("clip"); }, {"clip", "one series"});
     fs::remove(intruder);

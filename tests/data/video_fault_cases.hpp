@@ -65,4 +65,21 @@ TEST_CASE_FIXTURE(Studio, "a changed file is noticed, by the disk cache and in a
   check_refused([&] { read_pictures(*video, {0}, {8, 8}); }, {"a.mp4", "changed"});
 }
 
+TEST_CASE_FIXTURE(Studio, "a cached file that is overwritten is noticed, even with its size and time kept") {
+  const std::string other = contents(encode("b.y4m", "-pix_fmt yuv444p -vf vflip"));
+  const auto video = open_video(encode("a.y4m", "-pix_fmt yuv444p"));
+  FrameCache cache({.folder = "cache"});
+  const auto first_byte = [&](const std::shared_ptr<const VideoSource>& source) {
+    int byte = -1;
+    cache.read(source, std::array<Index, 1>{0}, {8, 8}, [&](Index, PictureView picture) { byte = *picture.row(0); });
+    return byte;
+  };
+  const int before = first_byte(video);
+  fs::permissions("a.y4m", fs::perms::owner_all);
+  CHECK(first_byte(video) == before);
+  overwrite_keeping_time("a.y4m", other);
+  check_refused([&] { first_byte(video); }, {"a.y4m", "changed"});
+  CHECK(first_byte(open_video("a.y4m")) != before);
+}
+
 }  // namespace lockstep::test

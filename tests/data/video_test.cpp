@@ -1,7 +1,9 @@
 // Video files of many kinds, made by the ffmpeg program from test cards.
+#include "data/frame_format_cases.hpp"
 #include "data/image_files.hpp"
 #include "data/studio.hpp"
 #include "data/video_fault_cases.hpp"
+#include "data/video_time_cases.hpp"
 #include "lockstep/data/camera_frame.hpp"
 #include "support/motion_videos.hpp"
 

@@ -59,6 +59,7 @@ class FeatureCache {
 
   /// [frames][features] of a video that `fill` was given. Any number of threads may read at once.
   std::vector<float> read(const Video& video) const {
+    video->check_unchanged(sampling_.frames(*video));
     const auto found = kept_.find(video);
     std::vector<float> values = found != kept_.end() && !found->second.empty() ? found->second : read_from_disk(*video);
     if (values.empty()) throw Error("{}: its features are not in the cache", video->info().name);

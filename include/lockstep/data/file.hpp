@@ -5,12 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <system_error>
 
+#include "lockstep/data/digest.hpp"
 #include "lockstep/data/picture.hpp"
 
 namespace lockstep::detail {
@@ -27,6 +30,10 @@ decltype(auto) naming(const std::filesystem::path& path, auto work) {
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error("{}: {}", (error.path1().empty() ? path : error.path1()).string(), error.code().message());
   }
+}
+
+[[noreturn]] inline void refuse_changed_file() {
+  throw Error("the file has changed since it was opened: restore it, or open the data again");
 }
 
 /// Its errors give the cause alone: use it inside `naming`.
@@ -52,6 +59,25 @@ class LocalFile {
     return fmt::format("{} {} {}.{}", status_.st_ino, size(), status_.st_mtim.tv_sec, status_.st_mtim.tv_nsec);
   }
 
+  /// Changes when `version` does, and also on a write that restores the file's time, or a change of owner or mode.
+  std::uint64_t status() const { return digest_of(status_); }
+
+  /// The same without opening the file.
+  static std::uint64_t status_of(const std::filesystem::path& path) {
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0) throw Error("{}", std::generic_category().message(errno));
+    return digest_of(status);
+  }
+
+  /// Whether there is nothing but zeros from `offset` on, as where a recorder reserved more room than it used.
+  bool is_padding_from(Index offset) const {
+    constexpr Index block = 65'536;
+    for (; offset < size(); offset += block) {
+      if (peek(offset, std::min(block, size() - offset)).find_first_not_of('\0') != std::string::npos) return false;
+    }
+    return true;
+  }
+
   /// Whether all `count` bytes could be read.
   bool read(Index offset, void* out, Index count) const {
     return ::pread(descriptor_, out, to_size(count), offset) == count;
@@ -72,6 +98,12 @@ class LocalFile {
   }
 
  private:
+  static std::uint64_t digest_of(const struct stat& status) {
+    Digest digest;
+    for (const timespec& time : {status.st_mtim, status.st_ctim}) digest.add(time.tv_sec).add(time.tv_nsec);
+    return digest.add(static_cast<Index>(status.st_ino)).add(status.st_size).bits();
+  }
+
   int descriptor_;
   struct stat status_ {};
 };

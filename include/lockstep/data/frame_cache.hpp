@@ -27,6 +27,7 @@ class FrameCache {
   /// As `video->read`, with the same bytes, but in any order.
   void read(const std::shared_ptr<const VideoSource>& video, std::span<const Index> frames, PictureSize size,
             const FrameSink& sink) {
+    video->check_unchanged(frames);
     std::map<Index, Filling> filling;  // by block number
     std::vector<Index> to_decode;
     for (auto next = frames.begin(); next != frames.end();) {

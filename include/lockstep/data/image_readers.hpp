@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "lockstep/core/prebuilt.hpp"
 #include "lockstep/data/images.hpp"
@@ -12,7 +13,7 @@
 
 namespace lockstep {
 
-/// Whether a file starts as a JPEG or a PNG does, whatever its name.
+/// Whether a file is a JPEG or a PNG, whatever its name. Motion JPEG and animated PNG are videos, and do not count.
 LOCKSTEP_COMPILED bool is_image_file(const std::filesystem::path& path);
 
 /// Applies EXIF orientation, converts grey and CMYK, and drops transparency.
@@ -30,6 +31,16 @@ using ColourTable = std::map<Rgb, std::uint16_t>;
 /// A palette index or a grey level of any depth is the class number. An RGB file needs `colours`.
 LOCKSTEP_COMPILED Mask read_mask(const std::filesystem::path& path, const ColourTable& colours = {});
 
+namespace detail {
+/// Decodes the bytes of a file that is neither JPEG nor PNG, or throws.
+using ImageDecoder = Picture (*)(const std::filesystem::path& path, std::string_view bytes);
+
+LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frames(const std::filesystem::path& folder,
+                                                                 const VideoOptions& options,
+                                                                 ImageDecoder other_formats);
+}  // namespace detail
+
+/// Takes JPEG and PNG frames; `open_video` also takes those that FFmpeg decodes.
 /// Frames are ordered by their numbers, shown at `options.folder_fps`, and take the size of the first.
 LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frame_folder(const std::filesystem::path& folder,
                                                                        const VideoOptions& options = {});

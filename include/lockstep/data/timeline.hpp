@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -26,17 +27,21 @@ class Timeline {
     if (!(fps > 0) || std::isinf(fps)) throw Error("a video cannot have {} frames a second", fps);
   }
 
-  /// The rising times at which two or more frames start. The last frame lasts as long as the one before it.
-  explicit Timeline(std::vector<double> starts) : Timeline(std::ssize(starts), mean_rate(starts)) {
+  /// The rising times at which two or more frames start. The last frame lasts `last_seconds`, or else as long as the
+  /// one before it.
+  explicit Timeline(std::vector<double> starts, std::optional<double> last_seconds = {})
+      : Timeline(std::ssize(starts), mean_rate(starts)) {
     const double origin = starts.front();
-    bool steady = true;
+    const double last = last_seconds.value_or(starts.back() - starts[starts.size() - 2]);
+    if (!(last >= 0) || std::isinf(last)) throw Error("a frame cannot last {} seconds", last);
+    bool steady = std::abs(last - period_) < 2 * tolerance;  // each of its two ends may have been rounded
     for (Index frame = 0; frame < frames_; ++frame) {
       double& time = starts[detail::to_size(frame)];
       time -= origin;
       steady = steady && std::abs(time - start(frame)) < tolerance;
     }
     if (steady) return;
-    starts.push_back(2 * starts.back() - starts[starts.size() - 2]);
+    starts.push_back(starts.back() + last);
     starts_ = std::move(starts);
   }
 

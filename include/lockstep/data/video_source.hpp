@@ -55,6 +55,10 @@ class VideoSource {
     if (next != frames.end()) throw Error("{}: frame {} was not decoded", info_.name, *next);
   }
 
+  /// Throws if these frames are no longer what they were when the video was opened. The caches ask before they serve
+  /// frames without decoding them. Override it if your storage can change during a run.
+  virtual void check_unchanged(std::span<const Index> /*frames*/) const {}
+
  private:
   /// Gives `sink` each of `frames` in order: at `size` if that saves work, or else at any size.
   /// Several threads call it at once.

@@ -9,21 +9,26 @@
 #include <vector>
 
 #include "lockstep/data/ffmpeg/handles.hpp"
-#include "lockstep/data/picture.hpp"
+#include "lockstep/data/file.hpp"
+#include "lockstep/data/images/image_header.hpp"
 
 namespace lockstep::detail::ffmpeg {
 
 class Container {
  public:
-  /// Reads the file's header alone.
-  explicit Container(const std::filesystem::path& path) {
+  /// Reads the file's header alone. `file` is the same file, and must outlive the container.
+  Container(const std::filesystem::path& path, const LocalFile& file) : file_(file) {
     // Only containers that hold their own pictures: a playlist would open the files and addresses that it names.
-    constexpr auto formats = "asf,avi,dv,flv,gif,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg,yuv4mpegpipe";
+    constexpr auto formats =
+        "apng,asf,avi,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,mxf,"
+        "nut,ogg,yuv4mpegpipe";
     input_ = own(avformat_alloc_context());
     check(av_opt_set(input_.get(), "format_whitelist", formats, 0), "cannot restrict the formats");
     check(av_opt_set(input_.get(), "protocol_whitelist", "file", 0), "cannot restrict the protocols");
+    // FFmpeg's own guess at Motion JPEG depends on the file's name and length.
+    const AVInputFormat* format = file.peek(0).starts_with(jpeg_signature) ? av_find_input_format("mjpeg") : nullptr;
     AVFormatContext* input = input_.release();  // which a failure frees
-    check(avformat_open_input(&input, ("file:" + path.string()).c_str(), nullptr, nullptr),
+    check(avformat_open_input(&input, ("file:" + path.string()).c_str(), format, nullptr),
           "not a video in a container that lockstep reads");
     input_.reset(input);
   }
@@ -32,6 +37,7 @@ class Container {
   /// largest of several.
   AVStream& find_video() {
     refuse_large_pictures();
+    if (is("dv")) input_->probesize = 1 << 16;  // one frame, since padding after the frames would pass for NTSC
     ProbeOptions options(streams().size());
     check(avformat_find_stream_info(input_.get(), options.data()), "its streams cannot be read");
     refuse_large_pictures();  // of streams whose size is not in the header
@@ -46,14 +52,22 @@ class Container {
 
   /// The stream's next packet, valid until the next call, or null at the end.
   AVPacket* next(const AVStream& stream) {
-    do {
+    for (;;) {
       av_packet_unref(packet_.get());
+      const Index before = avio_tell(input_->pb);
       const int result = av_read_frame(input_.get(), packet_.get());
-      if (result == AVERROR_EOF) return nullptr;
+      // A transport stream's reader asks to be called again after each 64 KiB in which it finds no packet.
+      if (result == AVERROR(EAGAIN) && avio_tell(input_->pb) > before) continue;
+      if (result == AVERROR_EOF || (result < 0 && has_no_frames_from(before))) return nullptr;
       check(result, "it is damaged or truncated");
-    } while (packet_->stream_index != stream.index || packet_->size == 0);
-    return packet_.get();
+      if (packet_->stream_index != stream.index || packet_->size == 0) continue;
+      // DV's reader takes any bytes for a frame.
+      return is("dv") && packet_->pos >= 0 && file_.is_padding_from(packet_->pos) ? nullptr : packet_.get();
+    }
   }
+
+  /// Whether this is one of the names of FFmpeg's reader of the container.
+  bool is(const char* format) const { return av_match_name(format, input_->iformat->name) != 0; }
 
   /// Goes to a packet or somewhere near it. Streams with no index of their own are entered by position.
   void seek(const AVStream& stream, Index position, Index time) {
@@ -86,6 +100,12 @@ class Container {
     std::vector<AVDictionary*> options_;
   };
 
+  /// Whether the rest of the file is padding, or the boundary line with which multipart Motion JPEG ends.
+  bool has_no_frames_from(Index position) const {
+    constexpr Index longest_boundary = 80;
+    return file_.is_padding_from(position + (is("mpjpeg") ? longest_boundary : 0));
+  }
+
   static bool is_film(const AVStream& stream) {
     return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO && (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
   }
@@ -99,6 +119,7 @@ class Container {
 
   std::span<AVStream*> streams() const { return {input_->streams, input_->nb_streams}; }
 
+  const LocalFile& file_;
   Handle<AVFormatContext> input_;
   Handle<AVPacket> packet_ = own(av_packet_alloc());
 };

@@ -8,7 +8,6 @@
 
 #include "lockstep/data/ffmpeg/decoder.hpp"
 #include "lockstep/data/ffmpeg/scan.hpp"
-#include "lockstep/data/timeline.hpp"
 
 namespace lockstep::detail::ffmpeg {
 
@@ -36,6 +35,7 @@ inline std::optional<FrameOrder> order_by_times(const std::vector<ScannedPacket>
   constexpr Index deepest_reordering = 64;
   FrameOrder order;
   for (std::size_t i = 0; i < packets.size(); ++i) {
+    if (i > 0 && packets[i].dts != no_time && packets[i].dts < packets[i - 1].dts) return std::nullopt;
     if (!packets[i].hidden) order.push_back(i);
   }
   std::ranges::sort(order, {}, [&](std::size_t i) { return packets[i].pts; });
@@ -92,23 +92,5 @@ class OrderByDecoding {
   Index packets_ = 0;
   bool started_ = false;
 };
-
-/// From the frames' display times, or else the times at which their packets are due, or else the stream's rate.
-inline Timeline make_timeline(const std::vector<ScannedPacket>& packets, const FrameOrder& order, double tick,
-                              double fps) {
-  std::vector<Index> shown, due;
-  for (const std::size_t i : order) {
-    shown.push_back(packets[i].pts);
-    due.push_back(packets[i].dts);
-  }
-  std::ranges::sort(due);
-  const bool is_timed = std::ranges::count(shown, no_time) == 0;
-  const std::vector<Index>& times = is_timed ? shown : due;
-  if (order.size() < 2 || !rises(times)) return {std::ssize(order), fps};
-  std::vector<double> seconds;
-  seconds.reserve(times.size());
-  for (const Index time : times) seconds.push_back(static_cast<double>(time) * tick);
-  return Timeline(std::move(seconds));
-}
 
 }  // namespace lockstep::detail::ffmpeg

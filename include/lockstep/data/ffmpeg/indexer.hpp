@@ -7,10 +7,11 @@
 #include <filesystem>
 #include <vector>
 
-#include "lockstep/data/ffmpeg/frame_order.hpp"
+#include "lockstep/data/ffmpeg/frame_times.hpp"
 #include "lockstep/data/ffmpeg/mpeg4.hpp"
 #include "lockstep/data/ffmpeg/truncation.hpp"
 #include "lockstep/data/ffmpeg/video_index.hpp"
+#include "lockstep/data/video_options.hpp"
 
 namespace lockstep::detail::ffmpeg {
 
@@ -42,25 +43,30 @@ inline bool can_skip_unreferenced(const AVCodecParameters& codec) {
 class Indexer {
  public:
   /// Frames are put in order by their times where those can be trusted, and otherwise by decoding them all.
-  static VideoIndex index(const std::filesystem::path& path, const LocalFile& file, bool decode_all) {
+  static VideoIndex index(const std::filesystem::path& path, const LocalFile& file, const VideoOptions& options) {
     refuse_truncated(file);
-    if (!decode_all) {
-      if (Indexer quick(path, file); quick.read_times()) return quick.finish();
+    refuse_joined(file);
+    if (!options.verify) {
+      if (Indexer quick(path, file); quick.read_times()) return quick.finish(options);
     }
     Indexer thorough(path, file);
     thorough.decode_all();
-    return thorough.finish();
+    return thorough.finish(options);
   }
 
  private:
   Indexer(const std::filesystem::path& path, const LocalFile& file)
       : file_(file),
-        container_(path),
+        container_(path, file),
         stream_(container_.find_video()),
         codec_(*stream_.codecpar),
         first_frames_(codec_) {
     check(avcodec_parameters_copy(index_.codec.get(), &codec_), "its video parameters are damaged");
     index_.orientation = orientation_of(stream_);
+    const AVRational rate = av_guess_frame_rate(container_.get(), &stream_, nullptr);
+    clock_ = {.tick = av_q2d(stream_.time_base),
+              .fps = rate.num > 0 ? av_q2d(rate) : 25,
+              .may_jump = (container_.get()->iformat->flags & AVFMT_TS_DISCONT) != 0};
   }
 
   bool read_times() {
@@ -106,11 +112,21 @@ class Indexer {
     });
   }
 
-  VideoIndex finish() {
+  Timeline make_timeline(const VideoOptions& options) {
+    // Motion JPEG is a folder of frames in one file: it has no times, and no rate.
+    if (container_.is("mjpeg") || container_.is("mpjpeg")) return {std::ssize(order_), options.folder_fps};
+    // Where MP4 reorders frames, FFmpeg gives the last packet a guessed duration, but the track's own length tells it.
+    ScannedPacket& last = packets_.back();
+    if (container_.is("mov") && stream_.duration > 0 && last.dts >= 0 && packets_[0].dts != no_time) {
+      last.duration = std::max(last.duration, stream_.duration - last.dts + std::min<Index>(packets_[0].dts, 0));
+    }
+    return FrameTimes::timeline(packets_, order_, clock_);
+  }
+
+  VideoIndex finish(const VideoOptions& options) {
     measure(nullptr);
     if (order_.empty() || index_.size.width == 0) throw Error("none of its frames can be decoded");
-    const AVRational rate = av_guess_frame_rate(container_.get(), &stream_, nullptr);
-    index_.timeline = make_timeline(packets_, order_, av_q2d(stream_.time_base), rate.num > 0 ? av_q2d(rate) : 25);
+    index_.timeline = make_timeline(options);
     index_.is_direct = packets_.back().offset >= 0;
     index_.packets.reserve(packets_.size());
     for (const ScannedPacket& packet : packets_) {
@@ -133,6 +149,7 @@ class Indexer {
   AVStream& stream_;
   const AVCodecParameters& codec_;
   Decoder first_frames_;
+  StreamClock clock_{};
   std::vector<ScannedPacket> packets_;
   FrameOrder order_;
   VideoIndex index_;

@@ -41,7 +41,7 @@ class PacketReader {
 
  private:
   void open(const std::filesystem::path& path) {
-    container_ = std::make_unique<Container>(path);
+    container_ = std::make_unique<Container>(path, file_);
     stream_ = &container_->find_video();
   }
 

@@ -7,6 +7,7 @@
 
 #include "lockstep/data/ffmpeg/container.hpp"
 #include "lockstep/data/file.hpp"
+#include "lockstep/data/images/image_header.hpp"
 
 namespace lockstep::detail::ffmpeg {
 
@@ -17,6 +18,7 @@ struct ScannedPacket {
   Index offset;    // of its bytes in the file, or -1 if they do not lie there in one piece
   int size;
   Index pts, dts;
+  Index duration;  // or 0
   bool key;
   bool hidden;  // by an edit list
 };
@@ -49,9 +51,14 @@ void scan_packets(const LocalFile& file, Container& container, AVStream& stream,
     if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && (container.get()->iformat->flags & AVFMT_TS_DISCONT) == 0) {
       throw Error("truncated: packet {} is incomplete", count - 1);
     }
+    // FFmpeg passes on the incomplete last frame of these two without a word.
+    if (container.is("mjpeg")) first_jpeg({reinterpret_cast<const char*>(packet->data), to_size(packet->size)});
+    if (container.is("dv") && packet->pos + packet->size > file.size()) {
+      throw Error("truncated: frame {} is incomplete", count - 1);
+    }
     const Index offset = in_one_piece ? find_bytes(file, *packet) : -1;
     in_one_piece = offset >= 0;
-    take(ScannedPacket{packet->pos, offset, packet->size, packet->pts, packet->dts,
+    take(ScannedPacket{packet->pos, offset, packet->size, packet->pts, packet->dts, packet->duration,
                        (packet->flags & AV_PKT_FLAG_KEY) != 0, (packet->flags & AV_PKT_FLAG_DISCARD) != 0},
          *packet);
   }

@@ -1,7 +1,8 @@
-// Finds files that were cut short, which FFmpeg often opens and decodes without an error.
+// Finds files that were cut short or joined, of which FFmpeg often decodes a part without an error.
 #pragma once
 
 #include <bit>
+#include <set>
 #include <string>
 
 #include "lockstep/data/bytes.hpp"
@@ -14,13 +15,15 @@ namespace lockstep::detail::ffmpeg {
 // It stops at anything else, since cameras and editors append data of their own.
 
 /// MP4 and QuickTime: a 32-bit length, a name, and a 64-bit length if the first was 1.
-inline Index end_of_boxes(const LocalFile& file) {
+/// The boxes' names are added to `names`.
+inline Index end_of_boxes(const LocalFile& file, std::multiset<std::string>& names) {
   Index at = 0;
   while (at < file.size()) {
     const std::string head = file.peek(at);
     const Index length = number_at(head, 0, 4) == 1 ? number_at(head, 9, 7) : number_at(head, 0, 4);
     const bool matters = is_one_of(head.substr(4, 4), {"mdat", "moov", "moof"});
     if (length < 8 || (!matters && at + length > file.size())) break;
+    names.insert(head.substr(4, 4));
     at += length;
   }
   return at;
@@ -74,14 +77,20 @@ inline Index end_of_transport_packets(const LocalFile& file) {
   for (const Index length : {188, 192}) {
     const std::string head = file.peek(length - 188, 4 * length);
     const auto is_start = [&](Index packet) { return head[to_size(packet * length)] == 'G'; };
-    if (is_start(0) && is_start(1) && is_start(2) && is_start(3)) return round_up(file.size(), length);
+    if (!is_start(0) || !is_start(1) || !is_start(2) || !is_start(3)) continue;
+    const Index whole_packets = file.size() / length * length;
+    return file.is_padding_from(whole_packets) ? whole_packets : whole_packets + length;
   }
   return 0;
 }
 
+inline bool starts_with_box(const std::string& head) {
+  return is_one_of(head.substr(4, 4), {"ftyp", "moov", "mdat", "wide", "free"});
+}
+
 inline Index promised_bytes(const LocalFile& file) {
   const std::string head = file.peek(0);
-  if (is_one_of(head.substr(4, 4), {"ftyp", "moov", "mdat", "wide", "free"})) return end_of_boxes(file);
+  if (std::multiset<std::string> names; starts_with_box(head)) return end_of_boxes(file, names);
   if (head.starts_with("RIFF")) return end_of_riff(file);
   if (head.starts_with("\x1a\x45\xdf\xa3")) return end_of_elements(file);
   if (head.starts_with("FLV")) return end_of_tags(file);
@@ -92,6 +101,30 @@ inline void refuse_truncated(const LocalFile& file) {
   if (file.size() == 0) throw Error("the file is empty");
   const Index promised = promised_bytes(file);
   if (promised > file.size()) throw Error("truncated: it ends after {} of at least {} bytes", file.size(), promised);
+}
+
+/// Whether a second MP4, FLV or ASF file follows the first, as after `cat`. FFmpeg would stop at the end of the first.
+inline bool is_joined(const LocalFile& file) {
+  const std::string head = file.peek(0);
+  if (std::multiset<std::string> names; starts_with_box(head)) {
+    end_of_boxes(file, names);
+    // FFmpeg does go on through fragments.
+    return names.count("moov") > 1 && names.count("mdat") > 1 && !names.contains("moof");
+  }
+  if (head.starts_with("FLV")) return file.peek(end_of_tags(file)).starts_with("FLV");
+  if (!head.starts_with("\x30\x26\xb2\x75")) return false;
+  // ASF's objects begin with a 16-byte name and their length. A file begins with its one header object.
+  for (Index at = 0, length = 0; at < file.size(); at += length) {
+    if (at > 0 && file.peek(at) == head) return true;
+    length = number_at(file.peek(at + 16), 0, 6, ByteOrder::little);
+    if (length < 24) break;
+  }
+  return false;
+}
+
+inline void refuse_joined(const LocalFile& file) {
+  if (is_joined(file))
+    throw Error("it is several files joined end to end: part them, or join them with ffmpeg's concat");
 }
 
 }  // namespace lockstep::detail::ffmpeg

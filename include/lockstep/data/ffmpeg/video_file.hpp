@@ -19,27 +19,37 @@ namespace lockstep::detail::ffmpeg {
 /// Keeps the file's index, but holds the file open only while it reads.
 class VideoFile : public VideoSource {
  public:
-  static std::shared_ptr<const VideoSource> open(const std::filesystem::path& path, bool decode_all) {
+  static std::shared_ptr<const VideoSource> open(const std::filesystem::path& path, const VideoOptions& options) {
     const LocalFile file(path);
     const std::filesystem::path full_path = std::filesystem::canonical(path);
-    VideoIndex index = Indexer::index(full_path, file, decode_all);
+    VideoIndex index = Indexer::index(full_path, file, options);
     VideoInfo info{path.string(), index.size, std::move(index.timeline), version_of(full_path.string(), file),
                    content_digest(file)};
-    return std::make_shared<VideoFile>(std::move(info), full_path.string(), std::move(index));
+    return std::make_shared<VideoFile>(std::move(info), full_path.string(), file.status(), std::move(index));
   }
 
-  VideoFile(VideoInfo info, std::string path, VideoIndex index)
-      : VideoSource(std::move(info)), path_(std::move(path)), index_(std::move(index)) {}
+  VideoFile(VideoInfo info, std::string path, std::uint64_t status, VideoIndex index)
+      : VideoSource(std::move(info)), path_(std::move(path)), status_(status), index_(std::move(index)) {}
+
+  void check_unchanged(std::span<const Index> /*frames*/) const override {
+    naming(info().name, [&] {
+      // The status also changes with the file's owner, mode or links, which do no harm.
+      if (LocalFile::status_of(path_) == status_) return;
+      if (version_of(path_, LocalFile(path_)) != info().version) refuse_changed_file();
+    });
+  }
 
  private:
+  /// The digest tells a file from one of the same size that was written over it with its time preserved.
   static std::string version_of(const std::string& path, const LocalFile& file) {
-    return fmt::format("{} {} {} {}", path, file.version(), avcodec_version(), swscale_version());
+    return fmt::format("{} {} {} {} {}", path, file.version(), content_digest(file), avcodec_version(),
+                       swscale_version());
   }
 
   void decode(std::span<const Index> frames, PictureSize size, const FrameSink& sink) const override {
+    check_unchanged(frames);
     naming(info().name, [&] {
       const LocalFile file(path_);
-      if (version_of(path_, file) != info().version) throw Error("the file has changed since it was opened");
       Converter converter(size, index_.orientation);
       const auto take = [&](const AVFrame& frame) { sink(frame.pts, converter.convert(frame)); };
       // Containers sometimes flag as a keyframe what is none. Then start further and further back.
@@ -51,6 +61,7 @@ class VideoFile : public VideoSource {
         frames = frames.subspan(done);
       }
     });
+    check_unchanged(frames);  // it may have been written to meanwhile
   }
 
   std::size_t entry_for(Index frame) const {
@@ -102,6 +113,7 @@ class VideoFile : public VideoSource {
   }
 
   std::string path_;
+  std::uint64_t status_;  // of the file when it was opened
   VideoIndex index_;
 };
 

@@ -10,6 +10,8 @@
 #include "lockstep/data/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
 #include "lockstep/data/images/decode_image.hpp"
+#include "lockstep/data/images/frame_names.hpp"
+#include "lockstep/data/images/image_stamp.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
 
 namespace lockstep {
@@ -18,59 +20,81 @@ namespace detail {
 
 class FrameFolder : public VideoSource {
  public:
-  FrameFolder(VideoInfo info, std::filesystem::path folder, std::vector<std::string> names)
-      : VideoSource(std::move(info)), folder_(std::move(folder)), names_(std::move(names)) {}
+  struct Frame {
+    std::string name;
+    ImageStamp stamp;
+  };
+
+  FrameFolder(VideoInfo info, std::filesystem::path folder, std::vector<Frame> frames, ImageDecoder other_formats)
+      : VideoSource(std::move(info)),
+        folder_(std::move(folder)),
+        frames_(std::move(frames)),
+        other_formats_(other_formats) {}
+
+  void check_unchanged(std::span<const Index> frames) const override {
+    for (const Index number : frames) {
+      const Frame& frame = frames_.at(to_size(number));
+      const std::filesystem::path path = folder_ / frame.name;
+      naming(path, [&] { frame.stamp.check(path); });
+    }
+  }
 
  private:
   void decode(std::span<const Index> frames, PictureSize /*size*/, const FrameSink& sink) const override {
-    for (const Index frame : frames) sink(frame, read_image(folder_ / names_[to_size(frame)]).view());
+    for (const Index number : frames) {
+      const Frame& frame = frames_[to_size(number)];
+      const std::filesystem::path path = folder_ / frame.name;
+      const Picture picture = naming(path, [&] {
+        const std::string bytes = frame.stamp.read(path);
+        return is_jpeg_or_png(bytes) ? decode_picture(bytes) : other_formats_(path, bytes);
+      });
+      sink(number, picture.view());
+    }
   }
 
   std::filesystem::path folder_;
-  std::vector<std::string> names_;
+  std::vector<Frame> frames_;
+  ImageDecoder other_formats_;
 };
 
-/// The numbered images of a folder, in order. They must be one series.
-inline std::vector<std::string> frame_names(const std::filesystem::path& folder) {
-  std::vector<std::string> names;
-  for (const auto& entry : visible_entries(folder)) {
-    if (is_frame(entry)) names.push_back(entry.path().filename().string());
-  }
-  if (names.empty()) throw Error("the folder has no numbered JPEG or PNG frames");
-  const auto pattern = [](std::string name) {
-    name.resize(name.rfind('.'));
-    std::erase_if(name, is_digit);
-    return lower_case(name);
-  };
-  for (std::size_t i = 1; i < names.size(); ++i) {
-    const auto stem = [&](std::size_t at) { return std::string_view(names[at]).substr(0, names[at].rfind('.')); };
-    if (pattern(names[i]) == pattern(names[0]) && natural_key(stem(i - 1)) != natural_key(stem(i))) continue;
-    throw Error("{} and {} are not frames of one series: keep one series in a folder", names[i - 1], names[i]);
-  }
-  return names;
+/// The frame's size as displayed. The header of a JPEG or PNG file tells whether all of it is there. Others are
+/// decoded.
+inline PictureSize check_frame(const Path& path, std::string_view bytes, bool verify, ImageDecoder other_formats) {
+  if (!bytes.empty() && !is_jpeg_or_png(bytes)) return other_formats(path, bytes).size;
+  return verify ? decode_picture(bytes).size : image_header(bytes).shown();
+}
+
+LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frames(const std::filesystem::path& folder,
+                                                                 const VideoOptions& options,
+                                                                 ImageDecoder other_formats) {
+  return naming(folder, [&] {
+    const std::vector<std::string> names = frame_names(folder);
+    VideoInfo info{folder.string(), {}, Timeline(std::ssize(names), options.folder_fps)};
+    std::vector<FrameFolder::Frame> frames;
+    frames.reserve(names.size());
+    Digest version;
+    for (const std::string& name : names) {
+      naming(name, [&] {
+        const LocalFile file(folder / name);
+        const std::string bytes = file.contents();
+        const PictureSize size = check_frame(folder / name, bytes, options.verify, other_formats);
+        if (frames.empty()) info.size = size;
+        frames.push_back({name, {file, bytes}});
+        version.add(static_cast<Index>(frames.back().stamp.contents()));
+      });
+    }
+    info.version = std::filesystem::canonical(folder).string() + version.hex();
+    info.digest = content_digest(folder);
+    return std::make_shared<FrameFolder>(std::move(info), absolute(folder), std::move(frames), other_formats);
+  });
 }
 
 }  // namespace detail
 
 LOCKSTEP_COMPILED std::shared_ptr<const VideoSource> open_frame_folder(const std::filesystem::path& folder,
                                                                        const VideoOptions& options) {
-  return detail::naming(folder, [&] {
-    auto names = detail::frame_names(folder);
-    VideoInfo info{folder.string(), {}, Timeline(std::ssize(names), options.folder_fps)};
-    detail::Digest version;
-    for (const std::string& name : names) {
-      detail::naming(name, [&] {
-        const detail::LocalFile file(folder / name);
-        const std::string bytes = file.contents();
-        const detail::ImageHeader header = detail::image_header(bytes);
-        if (options.verify) detail::decode_image<std::uint8_t, 3>(bytes, header);
-        if (name == names.front()) info.size = header.shown();
-        version.add(file.version());
-      });
-    }
-    info.version = std::filesystem::canonical(folder).string() + version.hex();
-    info.digest = detail::content_digest(folder);
-    return std::make_shared<detail::FrameFolder>(std::move(info), std::filesystem::absolute(folder), std::move(names));
+  return detail::open_frames(folder, options, [](const std::filesystem::path&, std::string_view) -> Picture {
+    throw Error("not a JPEG or PNG image: frames in other formats need FFmpeg, through lockstep/video.hpp");
   });
 }
 

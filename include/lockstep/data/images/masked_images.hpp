@@ -4,13 +4,14 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "lockstep/data/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
 #include "lockstep/data/images/image_header.hpp"
+#include "lockstep/data/images/image_stamp.hpp"
+#include "lockstep/data/images/mask_values.hpp"
 #include "lockstep/data/layouts/class_names.hpp"
 #include "lockstep/data/layouts/mask_lists.hpp"
 #include "lockstep/data/on_all_cores.hpp"
@@ -19,15 +20,30 @@ namespace lockstep {
 
 namespace detail {
 
+struct MaskStamps {
+  ImageStamp image, mask;
+};
+
 struct MaskSurvey {
   std::map<int, Index> pixels;  // by value
   std::string fault;
+  MaskStamps stamps{};
   std::string digest{};  // of both files
 };
 
 inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourTable& colours, bool decode_image) try {
   if (decode_image) read_image(image);
-  const PictureSize size = naming(image, [&] { return image_header(LocalFile(image).contents()).shown(); });
+  MaskSurvey survey;
+  const auto stamp_and_measure = [](const Path& picture, ImageStamp& stamp) {
+    return naming(picture, [&] {
+      const LocalFile file(picture);
+      const std::string bytes = file.contents();
+      stamp = {file, bytes};
+      return image_header(bytes).shown();
+    });
+  };
+  const PictureSize size = stamp_and_measure(image, survey.stamps.image);
+  stamp_and_measure(path, survey.stamps.mask);
   const Mask mask = read_mask(path, colours);
   if (mask.size != size) {
     throw Error("{}: it is {}x{}, but its image is {}x{}", path.string(), mask.size.width, mask.size.height, size.width,
@@ -35,7 +51,6 @@ inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourT
   }
   std::vector<Index> counts(to_size(std::ranges::max(mask.classes)) + 1);
   for (const std::size_t value : mask.classes) ++counts[value];
-  MaskSurvey survey;
   survey.digest = Digest().add(content_digest(image)).add(content_digest(path)).hex();
   for (std::size_t value = 0; value < counts.size(); ++value) {
     if (counts[value] > 0) survey.pixels[static_cast<int>(value)] = counts[value];
@@ -45,36 +60,15 @@ inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourT
   return {{}, error.what()};
 }
 
-/// Which class each value of a mask stands for.
-struct MaskValues {
-  static constexpr int white = 255;
-
-  /// `named` is 0 if no file gives the number of classes.
-  MaskValues(std::set<int> values, int named, std::optional<int> ignored_value, ColourTable table)
-      : ignored(ignored_value), colours(std::move(table)) {
-    if (ignored) values.erase(*ignored);
-    black_and_white = (named == 0 || named == 2) && values == std::set{0, white};
-    values.erase(white);
-    classes = named > 0 ? named : black_and_white ? 2 : values.empty() ? 0 : *values.rbegin() + 1;
-  }
-
-  int label(int value) const {
-    if (value == ignored) return unlabelled;
-    if (value != white || classes > white) return value;
-    return black_and_white ? 1 : unlabelled;
-  }
-
-  std::optional<int> ignored;
-  ColourTable colours;
-  bool black_and_white;
-  int classes;
-};
-
-inline LabelledPicture read_masked_image(const Path& image, const Path& mask, const MaskValues& values) {
+inline LabelledPicture read_masked_image(const Path& image, const Path& mask, const MaskStamps& stamps,
+                                         const MaskValues& values) {
   const Mask stored = read_mask(mask, values.colours);
   std::vector<int> labels(stored.classes.size());
   std::ranges::transform(stored.classes, labels.begin(), [&](int value) { return values.label(value); });
-  return {read_image(image), std::move(labels)};
+  Picture picture = read_image(image);
+  naming(mask, [&] { stamps.mask.check(mask); });
+  naming(image, [&] { stamps.image.check(image); });
+  return {std::move(picture), std::move(labels)};
 }
 
 inline void read_classes(const Path& root, Images& images) {
@@ -94,13 +88,13 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
   on_all_cores(items.size(), [&](std::size_t i) {
     surveys[i] = survey_mask(items[i].path, listed.masks.at(items[i].path), colours, images.options.skip_unreadable);
   });
-  std::set<int> found;
+  MaskCensus found;
   std::string faults;
-  for (const MaskSurvey& survey : surveys) {
-    for (const auto& [value, count] : survey.pixels) found.insert(value);
+  for (std::size_t i = 0; const MaskSurvey& survey : surveys) {
+    found.add(listed.masks.at(items[i++].path).string(), survey.pixels, ignored);
     if (!survey.fault.empty()) faults += "\n  " + survey.fault;
   }
-  if (!faults.empty() && (!images.options.skip_unreadable || found.empty()))
+  if (!faults.empty() && (!images.options.skip_unreadable || found.pixels.empty()))
     throw Error("some images or masks cannot be read:{}", faults);
 
   const auto values = std::make_shared<const MaskValues>(found, images.class_count(), ignored, colours);
@@ -122,7 +116,9 @@ inline void add_masked_images(const MaskListing& listed, std::optional<int> igno
       if (label != unlabelled && items[i].subset == Subset::train) images.class_sizes[to_size(label)] += count;
       checksum.add(label).add(count);
     }
-    const auto read = [image, mask = absolute(mask), values] { return read_masked_image(image, mask, *values); };
+    const auto read = [image, mask = absolute(mask), stamps = surveys[i].stamps, values] {
+      return read_masked_image(image, mask, stamps, *values);
+    };
     set_of(images, items[i].subset).push_back({items[i].path.string(), read, checksum.bits(), surveys[i].digest});
   }
 }

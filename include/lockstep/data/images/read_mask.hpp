@@ -24,12 +24,12 @@ inline std::vector<std::uint16_t> grey_classes(std::string_view bytes, const Ima
   return classes;
 }
 
-/// stb_image gives a palette's colours and checks no checksum, so each colour is first made the grey of its index.
-inline std::vector<std::uint16_t> palette_classes(std::string& bytes, const ImageHeader& header) {
-  for (std::size_t i = 0; i < header.palette.size(); ++i) {
-    bytes[to_size(header.palette.data() - bytes.data()) + i] = static_cast<char>(i / 3);
-  }
-  return grey_classes(bytes, header, 8);
+/// stb_image gives a palette's colours, so each of the 256 indices first gets the grey of its own number. That includes
+/// indices beyond the file's palette, as the 255 of unlabelled pixels often is.
+inline std::vector<std::uint16_t> palette_classes(std::string_view bytes, const ImageHeader& header) {
+  std::string greys;
+  for (std::size_t i = 0; i < full_palette_bytes; ++i) greys += static_cast<char>(i / 3);
+  return grey_classes(with_palette(bytes, header, greys), header, 8);
 }
 
 inline std::vector<std::uint16_t> colour_classes(std::string_view bytes, const ImageHeader& header,
@@ -55,7 +55,7 @@ inline std::vector<std::uint16_t> colour_classes(std::string_view bytes, const I
 LOCKSTEP_COMPILED Mask read_mask(const std::filesystem::path& path, const ColourTable& colours) {
   return detail::naming(path, [&]() -> Mask {
     using enum detail::ImageHeader::Kind;
-    std::string bytes = detail::LocalFile(path).contents();
+    const std::string bytes = detail::LocalFile(path).contents();
     const detail::ImageHeader header = detail::image_header(bytes);
     if (header.kind == grey_png) return {header.shown(), detail::grey_classes(bytes, header, header.depth)};
     if (header.kind == palette_png) return {header.shown(), detail::palette_classes(bytes, header)};
