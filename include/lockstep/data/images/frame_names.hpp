@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "lockstep/core/shape.hpp"
 #include "lockstep/data/layouts/names.hpp"
 
 namespace lockstep::detail {
