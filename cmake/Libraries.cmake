@@ -3,25 +3,14 @@
 #
 # Set `lockstep_include` to the headers' folder and `lockstep_wanted` to the components to look for.
 
-# Lists are decoded by iconv. GNU's libiconv, as in a conda prefix, hides the C library's header and must be linked.
-function(lockstep_link_iconv target)
-  foreach(folder IN LISTS ARGN)
-    set(iconv iconv-NOTFOUND)
-    find_library(iconv iconv PATHS ${folder}/../lib NO_DEFAULT_PATH NO_CACHE)
-    if(iconv AND EXISTS ${folder}/iconv.h)
-      target_link_libraries(${target} INTERFACE ${iconv})
-    endif()
-  endforeach()
-endfunction()
-
-# lockstep_library(NAME [HEADERS header...] [FOLDERS folder...] [LINK target...]) makes lockstep::NAME, or adds to
-# `lockstep_missing`. FOLDERS are those of the headers that the linked targets bring.
+# lockstep_library(NAME [HEADERS header...] [LIBRARIES name...] [LINK target...]) makes lockstep::NAME, or adds to
+# `lockstep_missing`. LIBRARIES are C libraries to find and link.
 function(lockstep_library name)
-  cmake_parse_arguments(needed "" "" "HEADERS;FOLDERS;LINK" ${ARGN})
+  cmake_parse_arguments(needed "" "" "HEADERS;LIBRARIES;LINK" ${ARGN})
   set(folders "")
   set(missing "")
   foreach(header IN LISTS needed_HEADERS)
-    string(REGEX REPLACE "/.*" "" package ${header})
+    string(REGEX REPLACE "[/.].*" "" package ${header})
     string(TOUPPER ${package} package)
     find_path(LOCKSTEP_${package}_DIR ${header} PATH_SUFFIXES eigen3)
     list(APPEND folders ${LOCKSTEP_${package}_DIR})
@@ -32,6 +21,14 @@ function(lockstep_library name)
   foreach(library IN LISTS needed_LINK)
     if(NOT TARGET ${library})
       list(APPEND missing ${library})
+    endif()
+  endforeach()
+  foreach(library IN LISTS needed_LIBRARIES)
+    string(TOUPPER ${library} package)
+    find_library(LOCKSTEP_${package}_LIBRARY ${library})
+    list(APPEND needed_LINK ${LOCKSTEP_${package}_LIBRARY})
+    if(NOT LOCKSTEP_${package}_LIBRARY)
+      list(APPEND missing lib${library})
     endif()
   endforeach()
   if(missing)
@@ -51,7 +48,6 @@ function(lockstep_library name)
   endif()
   target_link_libraries(${target} INTERFACE ${needed_LINK})
   target_include_directories(${target} SYSTEM INTERFACE ${folders})
-  lockstep_link_iconv(${target} ${folders} ${needed_FOLDERS})
   set(made ${target} PARENT_SCOPE)
 endfunction()
 
@@ -67,7 +63,7 @@ if(NOT TARGET lockstep::lockstep)
 endif()
 
 if(("image" IN_LIST lockstep_wanted OR "video" IN_LIST lockstep_wanted) AND NOT TARGET lockstep::image)
-  lockstep_library(image HEADERS stb/stb_image.h libfccp/csv.h LINK lockstep::lockstep)
+  lockstep_library(image HEADERS stb/stb_image.h csv.h utf8proc.h LIBRARIES csv utf8proc LINK lockstep::lockstep)
 endif()
 
 if("video" IN_LIST lockstep_wanted AND NOT TARGET lockstep::video)
@@ -77,7 +73,7 @@ if("video" IN_LIST lockstep_wanted AND NOT TARGET lockstep::video)
       libavformat>=59.27 libavcodec libavutil libswscale) # that of FFmpeg 5.1
   endif()
   if(LOCKSTEP_FFMPEG_FOUND)
-    lockstep_library(video FOLDERS ${LOCKSTEP_FFMPEG_INCLUDE_DIRS} LINK lockstep::image PkgConfig::LOCKSTEP_FFMPEG)
+    lockstep_library(video LINK lockstep::image PkgConfig::LOCKSTEP_FFMPEG)
   else()
     string(APPEND lockstep_missing "lockstep::video needs pkg-config, and FFmpeg 5.1 or later with its headers. ")
   endif()

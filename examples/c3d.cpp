@@ -8,18 +8,15 @@ using namespace lockstep;
 /// The classic set-up samples sparsely, does not augment, and standardises each frame.
 VideoOptions preparation(bool small, bool original) {
   if (!original) return {.fps = 12.5, .short_side = small ? 64 : 128};
-  return {.fps = 4,
-          .short_side = small ? 56 : 112,
-          .crop = Crop::centre,
-          .flip = false,
-          .normalisation = {.per_frame = true}};
+  return {.fps = 4, .short_side = small ? 56 : 112, .crop = Crop::centre, .normalisation = {.per_frame = true}};
 }
 
 template <class Net>
 void train(const example::Flags& flags, bool small) {
   const bool original = flags.original();
   const Videos videos = example::open_data(flags, preparation(small, original));
-  example::say(videos.summary());
+  const Index frames = original ? 10 : 16;
+  example::say(videos.summary(frames));
 
   Net net{{.classes = videos.class_count(),
            .seed = flags.seed,
@@ -29,7 +26,7 @@ void train(const example::Flags& flags, bool small) {
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
   example::fit(trainer, videos, flags, "c3d",
-               {.epochs = 20, .batch = original ? 32 * flags.all_replicas() : 16, .frames = original ? 10 : 16});
+               {.epochs = 20, .batch = original ? 32 * flags.all_replicas() : 16, .frames = frames});
 }
 
 int main(int argc, char** argv) try {

@@ -13,7 +13,6 @@ VideoOptions preparation(const example::Flags& flags) {
   return {.stride = 1,
           .limit = flags.limit,
           .crop = Crop::centre,
-          .flip = false,
           .normalisation = {.mean = {0, 0, 0}, .deviation = {1, 1, 1}}};
 }
 
@@ -30,8 +29,10 @@ void train(const example::Flags& flags, const Videos& videos, const auto& optimi
   Net net{{.classes = videos.class_count(), .seed = flags.seed}};
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, optimizer);
   if (flags.original()) trainer.set_schedule(ConstantRate{});
-  FrameTask task(videos, net,
-                 flags.original() ? FrameTaskOptions{.frames = 100, .test_windows = 1} : FrameTaskOptions{});
+  const FrameTaskOptions clips =
+      flags.original() ? FrameTaskOptions{.frames = 100, .test_windows = 1} : FrameTaskOptions{};
+  example::say(videos.summary(clips.frames));
+  FrameTask task(videos, net, clips);
   example::fit(trainer, task, flags, "conv_lstm", {.epochs = 15, .batch = 8});
 }
 
@@ -42,7 +43,6 @@ int main(int argc, char** argv) try {
 
   const Videos videos =
       flags.data.empty() ? example::shapes::videos(preparation(flags)) : example::open_data(flags, preparation(flags));
-  example::say(videos.summary());
 
   const double rate = flags.learning_rate.value_or(1e-3);
   if (flags.original()) {

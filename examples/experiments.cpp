@@ -66,7 +66,7 @@ int main(int argc, char** argv) try {
 
   const Videos videos = example::open_data(flags, {.fps = 12.5, .short_side = 64});
   if (videos.held_out().empty()) throw Error("there are no held-out videos to compare the networks on");
-  example::say(videos.summary());
+  example::say(videos.summary(FitOptions{}.frames));
   flags.out = flags.out_folder("experiments");
   Experiments experiments{flags, videos, seeds};
   const bool finished = experiments.run<Classifier<FrameStage<16>, FrameStage<32>>>("frames") &&

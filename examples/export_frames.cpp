@@ -3,7 +3,9 @@
 #include <stb/stb_image_write.h>
 
 #include <CLI/CLI.hpp>
+#include <cstring>
 
+#include "lockstep/data/layouts/class_names.hpp"
 #include "lockstep/video.hpp"
 #include "support/failure.hpp"
 
@@ -46,6 +48,29 @@ Index export_video(const Videos& videos, const VideoSet& set, Index i, int quali
   return std::ssize(frames);
 }
 
+/// The lines of label.txt. A name that it would not give back as it is would shift or change the labels.
+std::string label_lines(const std::vector<std::string>& names) {
+  std::string lines;
+  for (const std::string& name : names) {
+    if (!detail::fits_on_a_line(name)) {
+      throw Error("label.txt cannot hold the class \"{}\": rename it to one line of UTF-8 with no spaces around it",
+                  printable(name));
+    }
+    lines += name + '\n';
+  }
+  return lines;
+}
+
+/// The number tells the folders apart. The video's name only helps people, so it loses what a list cannot hold.
+std::string folder_name(std::string_view set, Index number, const fs::path& video) {
+  constexpr std::size_t longest = 200;  // file systems take names of 255 bytes
+  std::string stem = video.stem().string();
+  std::ranges::replace_if(
+      stem, [](unsigned char byte) { return byte <= ' ' || std::strchr("\"\\,;", byte) != nullptr; }, '_');
+  return fmt::format("frames/{}_{:06}_{}", set, number,
+                     stem.size() <= longest && detail::fits_on_a_line(stem) ? stem : "");
+}
+
 int main(int argc, char** argv) try {
   fs::path data, out;
   VideoOptions options;
@@ -56,7 +81,7 @@ int main(int argc, char** argv) try {
   app.add_option("--fps", options.fps, "Frames for each second of video")->capture_default_str();
   app.add_option("--short-side", options.short_side, "Resize the frames");
   app.add_option("--quality", quality, "JPEG quality")->check(CLI::Range(1, 100))->capture_default_str();
-  app.add_option("--split", options.split, "Which of UCF101's official lists");
+  app.add_option("--split", options.split, "Which of UCF101's or HMDB51's official lists");
   app.add_option("--limit", options.limit, "At most so many videos of each set");
   app.add_flag("--skip-unreadable", options.skip_unreadable, "Leave out videos that cannot be read");
   CLI11_PARSE(app, argc, argv);
@@ -64,9 +89,8 @@ int main(int argc, char** argv) try {
 
   if (fs::exists(out) && !fs::is_empty(out)) throw Error("{} is not empty", out.string());
   const Videos videos = open_videos(data, options);
+  const std::string labels = label_lines(videos.class_names);
   fs::create_directories(out);
-  std::string labels;
-  for (const std::string& name : videos.class_names) labels += name + '\n';
   write_text(out / "label.txt", labels);
   write_text(out / "fps.txt", fmt::format("{}\n", options.fps));
   // train.txt comes last, so that an interrupted export is not taken for a whole one.
@@ -74,7 +98,7 @@ int main(int argc, char** argv) try {
        {std::pair{"test", &videos.test}, {"val", &videos.validation}, {"train", &videos.train}}) {
     std::string list;
     for (Index i = 0; i < set->size(); ++i) {
-      const auto folder = fmt::format("frames/{}_{:06}_{}", name, i, fs::path(set->name(i)).stem().string());
+      const std::string folder = folder_name(name, i, set->name(i));
       const Index count = export_video(videos, *set, i, quality, out / folder);
       list += fmt::format("{} {} {}\n", folder, set->label(i), count);
     }

@@ -21,15 +21,15 @@ void train(example::Flags flags, const Tuning& tuning) {
   const Videos videos = example::open_data(flags, {.fps = clips ? 15.0 : 2.0,
                                                    .short_side = models::classifier::side<Backbone> * 8 / 7,
                                                    .normalisation = Backbone::normalisation});
-  example::say(videos.summary());
+  const Index frames = tuning.frames.value_or(clips ? 16 : 4);
+  example::say(videos.summary(frames));
   const NetworkOptions options{.classes = videos.class_count(), .seed = flags.seed};
   models::FrozenClassifier<Backbone> frozen{options};
   frozen.load(tuning.weights, {.rename = {{"module", ""}}, .skip = {"fc"}});
 
   // The last stage's run is the one in --out. Only the first process has that folder.
   const auto out = flags.out = flags.out_folder("finetune");
-  FitOptions fit{
-      .epochs = 3, .batch = 8, .out = out, .test_windows = 3, .frames = tuning.frames.value_or(clips ? 16 : 4)};
+  FitOptions fit{.epochs = 3, .batch = 8, .out = out, .test_windows = 3, .frames = frames};
   {
     if (tuning.unfrozen_epochs > 0) fit.out = out / "head";
     auto trainer =

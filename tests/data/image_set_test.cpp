@@ -22,10 +22,10 @@ std::vector<int> labels_of(const Images& images, const ImageSet& set) {
   return labels;
 }
 
-/// An image of one row, and its mask.
+/// An image of one row, which holds its name so that it is no copy of another, and its mask.
 void write_pair(const std::string& name, const std::vector<int>& values) {
   const PictureSize size{static_cast<int>(values.size()), 1};
-  write_file("data/images/" + name + ".png", png_file(card(0, size)));
+  write_file("data/images/" + name + ".png", png_file(card(0, size)).insert(33, png_chunk("tEXt", name)));
   write_file("data/masks/" + name + ".png", png_file(size, grey_png, 8, values));
 }
 
@@ -147,11 +147,20 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a fifth of the images are held out, even if
   }
   write_file("data/train.txt", list);
   CHECK(open_masked_images("data").summary() == "2 classes: 8 training, 0 validation and 2 test images");
+  const auto held_out = [] {
+    const ImageSet test = open_masked_images("data").test;
+    return test.at(0).name + " " + test.at(1).name;
+  };
+  CHECK(held_out() == "data/images/8/view.png data/images/9/view.png");
+  fs::copy_file("data/images/0/view.png", "data/images/9/view.png", fs::copy_options::overwrite_existing);
+  CHECK(held_out() == "data/images/7/view.png data/images/8/view.png");
 }
 
 TEST_CASE_FIXTURE(ScratchDirectory, "faults in lists of masks are found on opening") {
-  const auto refused = [](const char* file, const char* text, std::initializer_list<std::string_view> parts) {
+  const auto refused = [](const char* file, const char* text, std::initializer_list<std::string_view> parts,
+                          const char* ignored = "") {
     fs::remove_all("data");
+    write_file("data/.lockstepignore", ignored);
     write_lists();
     write_pair("a", {0, 2});
     write_pair("b", {0, 1, 1});
@@ -162,9 +171,12 @@ TEST_CASE_FIXTURE(ScratchDirectory, "faults in lists of masks are found on openi
   refused("palette.txt", "0 0 0\n1 2 300\n", {"palette.txt, line 2", "0 to 255"});
   refused("palette.txt", "0 0 0\n0 0 0\n", {"palette.txt, line 2", "earlier class"});
   refused("val.txt", "images/b.png\n", {"val.txt, line 1", "IMAGE MASK"});
-  refused("val.txt", "images/b.png masks/a.png\n", {"masks/a.png", "2x1", "3x1"});
-  refused("val.txt", "images/b.png masks/c.png\n", {"masks/c.png", "No such file"});
+  refused("val.txt", "images/b.png masks/a.png\n", {"masks/a.png", "2x1", "3x1"}, "masks/b.png");
+  refused("val.txt", "images/b.png masks/c.png\n", {"masks/c.png", "No such file"}, "masks/b.png");
+  refused("val.txt", "images/b.png masks/c.png\n", {"masks/b.png would be in no set", "masks/c.png is listed"});
   refused("val.txt", "images/a.png masks/a.png\n", {"images/a.png", "both the training and the validation"});
+  refused("val.txt", "", {"images/b.png, masks/b.png would be in no set"});
+  refused("extra.txt", "images/b.png masks/b.png\n", {"extra.txt may hold images"});
 }
 
 TEST_CASE_FIXTURE(ScratchDirectory, "a file beside a video labels its frames") {
@@ -182,11 +194,12 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a file beside a video labels its frames") {
 }
 
 TEST_CASE("a mask is resized, cropped, padded and flipped with its image") {
-  for (const int short_side : {8, 16, 32, 40}) {
+  for (const int short_side : {12, 16, 32, 40}) {
     CAPTURE(short_side);
     Index padding = 0, wrong = 0;
     const ImageBatch batch =
-        epoch_of(block_images(12, {.short_side = short_side}), {.height = 12, .width = 14, .batch = 12}).at(0);
+        epoch_of(block_images(12, {.short_side = short_side, .flip = true}), {.height = 12, .width = 20, .batch = 12})
+            .at(0);
     for (const std::uint8_t* pixel = batch.pixels.data(); const int label : batch.labels) {
       padding += label == unlabelled;
       // At a corner of four blocks, a pixel's own class still has more than a quarter.
@@ -194,8 +207,10 @@ TEST_CASE("a mask is resized, cropped, padded and flipped with its image") {
       pixel += 3;
     }
     CHECK(wrong == 0);
-    CHECK(padding == (short_side == 8 ? 12 * (12 * 14 - 8 * 12) : 0));
+    CHECK(padding == (short_side == 12 ? 12 * 12 * (20 - 18) : 0));
   }
+  check_refused([] { epoch_of(block_images(1, {.short_side = 11}), {.height = 12, .width = 20}); },
+                {"short_side of 11", "20x12"});
 }
 
 TEST_CASE("image batches depend on the seed, the epoch and the step, and ranks share them") {

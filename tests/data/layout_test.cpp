@@ -1,8 +1,9 @@
 // The layouts of data sets, on folders of frames, in a unit that has its own stb_image after lockstep's.
 #include <set>
 
-#include "data/image_files.hpp"
-#include "lockstep/data/image_readers.hpp"
+#include "data/accounting_cases.hpp"
+#include "data/published_cases.hpp"
+#include "data/split_cases.hpp"
 
 #define STB_IMAGE_STATIC
 #define STB_IMAGE_IMPLEMENTATION
@@ -12,33 +13,6 @@
 
 using namespace lockstep;
 using namespace lockstep::test;
-
-namespace {
-
-void write_clips(std::initializer_list<fs::path> folders) {
-  for (const fs::path& folder : folders) write_file("data" / folder / "1.png", png_file(card(0, {4, 4})));
-}
-
-/// `name=class` for each video, with a bar between the sets.
-std::string listed(const fs::path& path = "data", const VideoOptions& options = {}) {
-  const Videos videos = open_frame_folders(path, options);
-  std::string text;
-  for (const VideoSet* set : {&videos.train, &videos.validation, &videos.test}) {
-    for (Index i = 0; i < set->size(); ++i) {
-      const std::string& name = videos.class_names.at(static_cast<std::size_t>(set->label(i)));
-      text += fmt::format("{}={} ", fs::path(set->name(i)).filename().string(), name);
-    }
-    text += '|';
-  }
-  return text;
-}
-
-void check_list_refused(const fs::path& name, std::string_view text, std::initializer_list<std::string_view> parts) {
-  write_file("data" / name, text);
-  check_refused([] { listed(); }, parts);
-}
-
-}  // namespace
 
 TEST_CASE_FIXTURE(ScratchDirectory,
                   "class folders under train, val and test are read, without hidden and stray files") {
@@ -80,7 +54,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "videos of one name in many folders are held
   for (int i = 0; i < 20; ++i) write_clips({fmt::format("{}/take {}/rgb", i < 10 ? "sit" : "run", i)});
   fs::copy("data", "move", fs::copy_options::recursive);
   const Videos videos = open_frame_folders("data"), moved = open_frame_folders("move");
-  REQUIRE(videos.summary() == "2 classes: 16 training, 0 validation and 4 test videos");
+  REQUIRE(videos.summary().starts_with("2 classes: 16 training, 0 validation and 4 test videos\n"));
   for (Index i = 0; i < 4; ++i) CHECK(videos.test.name(i).substr(4) == moved.test.name(i).substr(4));
 }
 
@@ -90,24 +64,24 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a class named train is refused by its cause
 }
 
 TEST_CASE_FIXTURE(ScratchDirectory, "UCF101's lists give one split at a time") {
-  write_clips({"UCF-101/Bowl/a", "UCF-101/Bowl/b c", "UCF-101/Dive/d"});
+  write_clips({"UCF-101/Bowl/a", "UCF-101/Bowl/b c", "UCF-101/Dive/d", "UCF-101/Dive/e"});
   write_file("data/ucfTrainTestlist/classInd.txt", "2 Bowl\r\n1 Dive\r\n");
   write_file("data/ucfTrainTestlist/trainlist01.txt", "Bowl/a 2\r\nDive/d 1\r\n\r\n");
-  write_file("data/ucfTrainTestlist/testlist01.txt", "Bowl/b c\r\n");
+  write_file("data/ucfTrainTestlist/testlist01.txt", "Bowl/b c\r\nDive/e\r\n");
   write_file("data/ucfTrainTestlist/trainlist02.txt",
              "\xef\xbb\xbf"
-             "Bowl\\b c\t2 \n");
+             "Bowl\\b c\t2 \nDive/e");
   write_file("data/ucfTrainTestlist/TestList02.TXT", "Bowl/a\rDive/d");
-  CHECK(listed() == "a=Bowl d=Dive ||b c=Bowl |");
+  CHECK(listed() == "a=Bowl d=Dive ||b c=Bowl e=Dive |");
   CHECK(listed("data/UCF-101/") == listed());
   CHECK(open_frame_folders("data").train.label(0) == 1);
-  CHECK(listed("data", {.split = 2}) == "b c=Bowl ||a=Bowl d=Dive |");
+  CHECK(listed("data", {.split = 2}) == "b c=Bowl e=Dive ||a=Bowl d=Dive |");
   check_refused([] { listed("data", {.split = 3}); }, {"trainlist03.txt"});
   const fs::path list = "ucfTrainTestlist/trainlist01.txt";
   check_list_refused(list, "Bowl/a 2\n\nDive/d 3", {"trainlist01.txt, line 3", "label 3 is out of range"});
   check_list_refused(list, "Bowl/a 1", {"line 1", "gives Bowl the number 2"});
   check_list_refused(list, "Swim/a 1", {"line 1", "Swim/a"});
-  check_list_refused(list, "Bowl/b c 2", {"b c is in both the training and the test set"});
+  check_list_refused(list, "Bowl/a 2\nBowl/b c 2\nDive/d 1", {"b c is in both the training and the test set"});
   check_list_refused("ucfTrainTestlist/classInd.txt", "1 Bowl\n1 Dive", {"classInd.txt, line 2"});
 }
 
@@ -121,11 +95,12 @@ TEST_CASE_FIXTURE(ScratchDirectory, "lists of FOLDER LABEL COUNT are read with t
     CHECK(listed() == "take 1=stand été=sit down |c=sit down ||");
   }
   CHECK(open_frame_folders("data").held_out().video(0)->info().timeline.seconds() == doctest::Approx(0.08));
-  check_list_refused("train.txt", "été 2 1", {"train.txt, line 1", "label 2 is out of range"});
-  check_list_refused("train.txt", "été 0", {"line 1", "expected FOLDER LABEL COUNT"});
-  check_list_refused("train.txt", "été 0 5", {"été", "has 1 frames, but its list says 5"});
+  check_list_refused("train.txt", "été 2 1", {"été: label 2 is out of range"});
+  check_list_refused("train.txt", "take 1 1 1\nété 0", {"line 2", "expected 2 values after the path"});
+  check_list_refused("train.txt", "take 1 1 1\nété 0 5", {"été", "has 1 frames, but its list says 5"});
   check_list_refused("train.txt", std::string(70'000, 'x'), {"line 1", "limit of 65536 bytes"});
   check_list_refused("train.txt", "\xe9t\xe9 0 1", {"train.txt", "not UTF-8"});
+  write_file("data/train.txt", "take 1 1 1\nété 0 1");
   check_list_refused("label.txt", "\n", {"label.txt", "empty"});
   check_list_refused("label.txt", "sit\nsit", {"label.txt, line 2", "twice"});
 }
@@ -147,34 +122,34 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a manifest reads the same however it was sa
   check_list_refused("Clips.CSV", "path,label\n\"in/b,run\nin/c,run", {"line 2", "never closed"});
   check_list_refused("Clips.CSV", "path,label\nin/b", {"line 2", "label", "missing"});
   check_list_refused("Clips.CSV", "path,label\nin/b,NaN", {"line 2", "label", "missing"});
-  check_list_refused("Clips.CSV", "path,notes\nin/b,run", {"Clips.CSV", "no header"});
-  check_list_refused("Clips.CSV", "path,label\n\"in/e\u0301, 1\",run", {"No such file", "accents"});
-  check_list_refused("Clips.CSV", "path,label,set\nin/b,\u00e9,train\nin/c,e\u0301,test",
-                     {"no training videos", "accents"});
-  check_list_refused("Clips.CSV", "path,label,set\nin/b,run,dev", {"line 2", "dev"});
+  check_list_refused("Clips.CSV", "path,label,note\nin/b,run,\"Big\" dog\nin/c,run,7\"", {"line 2", "never closed"});
+  check_list_refused("Clips.CSV", "path,notes\nin/b,run", {"Clips.CSV"});
+  check_list_refused("Clips.CSV", "path,label,set\nin/b,run,spare", {"line 2", "spare"});
   check_list_refused("Clips.CSV", "path,label\nin/b,run\nin/c,Run", {"differ only in letter case"});
-  check_list_refused("Clips.CSV", "path,label\nin/b,run\nin/b,sit", {"in/b is labelled both"});
+  write_file("data/Clips.CSV", "path,label,set\n\"in/e\u0301, 1\",x,train\nin/b,\u00e9,train\nin/c,e\u0301,test\n");
+  CHECK(listed() == "é, 1=x b=é ||c=é |");
+  check_list_refused("Clips.CSV", contents("data/Clips.CSV") + "in/b,x,train", {"in/b is labelled both"});
   check_list_refused("other.csv", "path,label\nin/b,run", {"Clips.CSV", "other.csv"});
-  check_list_refused("train.csv", "in/b,run", {"train.csv", "no header"});
-  write_file("data/train.csv", "path,label\nin/b,run");
+  write_file("data/train.csv", "path,label\nin/b,run\n\"in/é, 1\",sit");
   write_file("data/test.csv", "label,path\nrun,in/c");
-  CHECK(listed() == "b=run ||c=run |");
+  check_data_refused({"Clips.CSV, other.csv may hold"});
+  write_file("data/.lockstepignore", "*.CSV\nother.*");
+  CHECK(listed() == "b=run é, 1=sit ||c=run |");
   fs::create_directory_symlink("b", "data/in/link");
-  check_list_refused("test.csv", "path,label\nin/link,run", {"link", "in/b", "both the training and the test set"});
+  check_list_refused("test.csv", "path,label\nin/c,run\nin/link,run",
+                     {"link", "in/b", "both the training and the test set"});
 }
 
 TEST_CASE_FIXTURE(ScratchDirectory, "damaged lists end in a data set or an Error") {
-  write_clips({"Bowl/a", "Bowl/b", "clip"});
-  write_file("data/label.txt", "Bowl");
-  write_file("data/trainlist01.txt", "Bowl/a");
-  write_file("data/testlist01.txt", "Bowl/b");
   constexpr std::string_view letters = "\"\",,;\t \r\n-019a\xff";
-  Index refused = 0;
-  // Each of these takes precedence over the one before.
-  for (const auto& [name, clean] : {std::pair{"clips.csv", "path,label\n\"clip\",x\n"},
-                                    {"train.txt", "clip 0 1\n"},
-                                    {"classInd.txt", "1 Bowl\n"},
-                                    {"trainlist01.txt", "Bowl/a 1\n"}}) {
+  for (const auto& [name, clean] : {std::pair{"clips.csv", "path,label,group\n\"Bowl/a\",x,1\nDive/b,y,2\n"},
+                                    {"train.txt", "Bowl/a 0 1\nDive/b 1 1\n"},
+                                    {"train.json", R"([{"id":"a","template":"x"},{"id":"b","template":"y"}])"},
+                                    {"Bowl_test_split1.txt", "a 1\n"}}) {
+    fs::remove_all("data");
+    write_clips({"Bowl/a", "Dive/b"});
+    if (says(name, "split")) write_file("data/Dive_test_split1.txt", "b 1");
+    Index refused = 0;
     for (Index seed = 0; seed < 200; ++seed) {
       const Random random = Random(1).fork(seed);
       std::string text = clean;
@@ -191,18 +166,20 @@ TEST_CASE_FIXTURE(ScratchDirectory, "damaged lists end in a data set or an Error
       }
     }
     write_file(fs::path("data") / name, clean);
+    CHECK(refused > 0);
+    CHECK(open_frame_folders("data").class_count() == 2);
   }
-  CHECK(refused > 0);
 }
 
 TEST_CASE_FIXTURE(ScratchDirectory, "all unreadable videos are listed at once, or skipped and counted") {
-  write_clips({"train/x/a", "train/x/b", "test/x/c", "test/x/d"});
+  write_clips({"train/x/a", "train/x/b", "train/y/f", "test/x/c", "test/x/d"});
   fs::resize_file("data/train/x/b/1.png", 30);
   write_file("data/test/x/c/1.png", "");
   write_file("data/test/x/e.mp4", "");
-  check_refused([] { listed(); }, {"3 of the 5", "x/b: 1.png: truncated", "x/c: 1.png: the file is empty", "e.mp4"});
-  CHECK(open_frame_folders("data", {.skip_unreadable = true}).summary() ==
-        "1 classes: 1 training, 0 validation and 1 test videos; 3 skipped as unreadable");
+  check_refused([] { listed(); }, {"3 of the 6", "x/b: 1.png: truncated", "x/c: 1.png: the file is empty", "e.mp4"});
+  CHECK(open_frame_folders("data", {.skip_unreadable = true})
+            .summary()
+            .starts_with("2 classes: 2 training, 0 validation and 1 test videos; 3 skipped as unreadable\n"));
   check_refused([] { listed("gone"); }, {"gone: no such folder"});
   check_refused([] { listed("data/train/x/a"); }, {"x/a", "no videos"});
   check_refused([] { listed("data", {.split = 2}); }, {"split 2", "UCF101"});

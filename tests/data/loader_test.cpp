@@ -27,7 +27,7 @@ TEST_CASE("evaluation keeps the order, spaces its windows evenly and crops the c
 }
 
 TEST_CASE("training draws every start, crop and flip, and keeps them for a whole clip") {
-  const auto pixels = pixels_of(Counted(1).epoch({.batch = 50, .windows = 400}));
+  const auto pixels = pixels_of(Counted(1, {.short_side = 8, .flip = true}).epoch({.batch = 50, .windows = 400}));
   std::set<int> starts, tops, lefts, mirrored_lefts;
   for (std::size_t at = 0; at < pixels.size(); at += clip_bytes) {
     (pixels[at] < pixels[at + 3] ? lefts : mirrored_lefts).insert(pixels[at]);
@@ -39,9 +39,14 @@ TEST_CASE("training draws every start, crop and flip, and keeps them for a whole
   CHECK(tops.size() == 3);
   CHECK(lefts.size() == 7);
   CHECK(mirrored_lefts.size() == 7);
-  const auto fixed =
-      pixels_of(Counted(1, {.short_side = 8, .crop = Crop::centre, .flip = false}).epoch({.windows = 20}));
+  const auto fixed = pixels_of(Counted(1, {.short_side = 8, .crop = Crop::centre}).epoch({.windows = 20}));
   for (std::size_t at = 0; at < fixed.size(); at += clip_bytes) CHECK(fixed[at] == 3);
+}
+
+TEST_CASE("frames are never resized to less than the crop") {
+  check_refused([] { Counted(1, {.short_side = 5}).epoch({}); }, {"short_side of 5", "6x6 crop"});
+  check_refused([] { Counted(1, {.stretch_to = {9, 5}}).epoch({}); }, {"stretch_to of 9x5", "6x6 crop"});
+  CHECK(Counted(1, {.short_side = 6}).epoch({}).size() == 1);
 }
 
 TEST_CASE("a clip shorter than the window repeats its last frame") {

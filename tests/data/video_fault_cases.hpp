@@ -56,6 +56,8 @@ TEST_CASE_FIXTURE(Studio, "a changed file is noticed, by the disk cache and in a
     return loader.next()->pixels;
   };
   fs::create_directories("data/x");
+  fs::create_directories("data/y");
+  encode("data/y/b.mp4", h264);
   const auto video = open_video(encode("data/x/a.mp4", h264));
   const auto before = first_pixels({.folder = "cache"});
   CHECK(before == first_pixels({.memory_bytes = 0}));

@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(Studio, "cover art is not the film") {
 TEST_CASE_FIXTURE(ScratchDirectory, "the generated motion videos are a data set") {
   example::write_motion_videos("data");
   const Videos videos = open_videos("data");
-  CHECK(videos.summary() == "4 classes: 100 training, 0 validation and 40 test videos");
+  CHECK(videos.summary().starts_with("4 classes: 100 training, 0 validation and 40 test videos\n"));
   CHECK(videos.train.video(0)->info().timeline.seconds() == doctest::Approx(1.6));
 }
 

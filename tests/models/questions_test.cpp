@@ -74,6 +74,8 @@ TEST_CASE("a question's words do not depend on how it was typed") {
   const Texts words{"what", "s", "the", "café", "2"};
   CHECK(split_words("What's the café 2?") == words);
   CHECK(split_words("  ¿WHAT’s\u00a0the\t“café” — 2？ ") == words);
+  CHECK(split_words("What's the cafe\u0301 2?") == words);
+  CHECK(Vocabulary({"cafe\u0301"}).encode("café") == std::vector{1});
   CHECK(split_words("?! \xe2\x80").empty());
 
   const Vocabulary vocabulary({"b", "a", "b"});
@@ -109,7 +111,15 @@ TEST_CASE("a CSV file of questions") {
     CHECK(questions.summary() == "48 training, 0 validation and 12 test questions");
     for (const Question& question : questions.test)
       CHECK(std::ranges::count(questions.train, question.video, &Question::video) == 0);
+    for (const Question& question : questions.test)
+      CHECK(std::stoi(detail::Path(question.video->info().name).stem()) >= 16);
     CHECK(open_text(folder, text, {.limit = 2}).summary() == "6 training, 0 validation and 6 test questions");
+  }
+  SUBCASE("keeps a group in one set, has its accents in one form, and leaves no video unused") {
+    const std::string text = "video,question,answer,group\na.mp4,A?,x,1\nb.mp4,The\u0301?,cafe\u0301,2\nc.mp4,C?,x,1";
+    CHECK(rows(open_text(folder, text).test) == Texts{"b.mp4|Thé?|café|"});
+    std::ofstream(folder / "d.mp4") << "video";
+    CHECK_THROWS_WITH_AS(open_text(folder, text), doctest::Contains("d.mp4 would be in no set"), Error);
   }
   SUBCASE("may be about videos whose frames have labels of their own") {
     std::ofstream(folder / "a.mp4.labels") << "walking\n";
@@ -123,7 +133,8 @@ TEST_CASE("a CSV file of questions") {
              {"video,question,answer\na.mp4,?,no", "line 2: the question has no words"},
              {"video,question,answer\na.mp4,Why?", "line 2: the answer is missing"},
              {"video,question,answer\na.mp4,Red, or blue?,red", "line 2: 4 cells under 3 columns"},
-             {"video,question,answer,set\na.mp4,Why?,no,dev", "line 2: the set must be"},
+             {"video,question,answer,set\na.mp4,Why?,no,spare", "line 2: the set must be"},
+             {"video,question,answer,start\na.mp4,Why?,no,3", "the column \"start\" may hold spans"},
              {"video,question,answer\nbroken.mp4,Why?,no", "broken.mp4: it is broken"},
              {"video,question,answer,set\nquestions.csv,Why?,no,train\nquestions.csv,How?,no,test", "is in both"}}) {
       const std::string contents = text;

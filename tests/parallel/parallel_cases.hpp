@@ -177,7 +177,7 @@ void suffer(std::string_view fault) {
   }
   if (fault == "optimizer")
     Parallel<Policy, 1>::wrap(net, SoftmaxCrossEntropy{}, Adam{.beta2 = victim ? 0.9 : 0.99}, options);
-  if (fault == "data") trainer.fit({.class_names = {victim ? "cat" : "dog"}});
+  if (fault == "data") trainer.fit({.class_names = {"ant", "bee", victim ? "cat" : "dog"}});
   step_on_share(trainer, batch);
   trainer.save_checkpoint("checkpoint");
 }

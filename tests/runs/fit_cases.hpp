@@ -136,7 +136,7 @@ TEST_CASE_FIXTURE(Runs, "a folder that belongs to another run is refused, and le
     setting = old;
   };
   changed("'batch' was 8, not 4", options.batch, 4);
-  changed("'flip' was 1.0, not 0.0", videos.options.flip, false);
+  changed("'flip' was 0.0, not 1.0", videos.options.flip, true);
   changed("another data set", videos.train, videos.test);
   changed("a run of 20 steps, more than the 15 asked for", options.epochs, 3);
   refused("'seed' was 0, not 5", [&] { fit({}, 0.03, 5); });
@@ -166,10 +166,19 @@ TEST_CASE_FIXTURE(Runs, "a model that cannot be continued is never replaced") {
   CHECK_THROWS_WITH_AS(fit(), Contains("holds a trained model already"), Error);
 }
 
-TEST_CASE_FIXTURE(Runs, "fit refuses too few classes") {
-  Classifier narrow{{.classes = 1}};
-  Trainer trainer{narrow, SoftmaxCrossEntropy{}, optimizer(), one_thread};
-  CHECK_THROWS_WITH_AS(trainer.fit(videos, options), "the data set has 2 classes, but the network has only 1", Error);
+TEST_CASE_FIXTURE(Runs,
+                  "fit refuses a head with another number of classes, one class, and a short side below the crop") {
+  const auto refused = [&](Index outputs, const char* cause) {
+    Classifier net{{.classes = outputs}};
+    Trainer trainer{net, BinaryCrossEntropy{}, optimizer(), one_thread};
+    CHECK_THROWS_WITH_AS(trainer.fit(videos, options), Contains(cause), Error);
+  };
+  refused(1, "the data set has 2 classes, but the network scores 1: give its last layer 2 outputs");
+  refused(3, "the data set has 2 classes, but the network scores 3");
+  videos.options.short_side = 11;
+  refused(2, "a short_side of 11 is below the 12x12 crop");
+  videos.class_names = {"down"};
+  refused(1, "training needs two classes or more");
 }
 
 }  // namespace lockstep::test

@@ -72,6 +72,7 @@ class Readers {
   /// It opens no video or image.
   void open(const std::filesystem::path& path) {
     const std::filesystem::path folder = path.parent_path(), name = path.filename();
+    const auto is_readable = [](const std::filesystem::path& /*video*/) { return true; };
     if (name == "weights") {
       net_.load(path);
     } else if (name == "checkpoint") {
@@ -79,15 +80,15 @@ class Readers {
     } else if (name == "run.json") {
       ClipSettings::read(read_run(folder).settings);
     } else if (folder.filename() == "masks") {
-      detail::list_masked_images(folder, /*limit=*/1);
+      detail::list_masked_images(folder, /*limit=*/1, is_readable);
       detail::read_palette(folder / "palette.txt");
     } else if (name == "questions.csv") {
-      detail::list_questions(folder);
+      detail::list_questions(folder, {});
     } else if (name == "a.labels") {
       detail::read_frame_labels(folder / "a", 3, {"cat", "dog"});
     } else {
-      detail::Listing listing = detail::list_videos(folder, 1);
-      detail::choose_videos(listing, {});
+      detail::Listing listing = detail::list_videos(folder, {});
+      detail::choose_videos(listing, {}, is_readable);
       detail::read_folder_fps(folder);
     }
   }

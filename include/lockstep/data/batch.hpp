@@ -35,7 +35,7 @@ class BatchMaker {
         cache_(videos.cache),
         options_(options),
         size_(PictureSize::checked(options.width, options.height)) {
-    preparation_.check();
+    preparation_.check(size_);
     if (std::min(options.frames, options.windows) < 1) {
       throw Error("a loader needs at least 1 frame and 1 window, not {} and {}", options.frames, options.windows);
     }

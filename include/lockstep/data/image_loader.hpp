@@ -42,7 +42,7 @@ class ImageBatchMaker {
         size_(PictureSize::checked(options.width, options.height)),
         labels_each_(images.has_masks ? size_.pixels() : 1),
         training_(options.training) {
-    images.options.check();
+    images.options.check(size_);
   }
 
   Index samples() const { return std::ssize(set_); }

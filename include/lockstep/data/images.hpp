@@ -18,7 +18,7 @@ struct ImageOptions {
   int short_side = 0;  ///< of a resized image; with 0, images just cover the network's width and height
   Index limit = 0;     ///< if above 0, keep at most so many images of each set
   Crop crop = Crop::random;
-  bool flip = true;       ///< mirror half of the training images
+  bool flip = false;      ///< mirror half of the training images
   double brightness = 0;  ///< add or take up to this fraction of white, in training
   double contrast = 0;    ///< stretch each channel about its mean by 1 plus or minus up to this, in training
   Normalisation normalisation{};
@@ -37,6 +37,12 @@ struct ImageOptions {
     detail::require_option(brightness >= 0 && brightness <= 1, "brightness must be from 0 to 1", brightness);
     detail::require_option(contrast >= 0 && contrast < 1, "contrast must be at least 0 and below 1", contrast);
     normalisation.check();
+  }
+
+  /// Also throws if images would be resized to less than the crop that is cut from them.
+  void check(PictureSize crop_size) const {
+    check();
+    detail::require_short_side(short_side, crop_size);
   }
 };
 

@@ -14,7 +14,7 @@ namespace lockstep {
 struct Question {
   std::shared_ptr<const VideoSource> video;
   std::string text;
-  std::string answer;  ///< a class, whatever the case of its ASCII letters
+  std::string answer;  ///< a class, whatever its Unicode form and the case of its ASCII letters
   std::string type{};  ///< if there is one, its questions are also scored apart
 };
 

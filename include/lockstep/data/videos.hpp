@@ -12,6 +12,7 @@
 #include "lockstep/data/subset.hpp"
 #include "lockstep/data/video_options.hpp"
 #include "lockstep/data/video_source.hpp"
+#include "lockstep/data/video_summary.hpp"
 
 namespace lockstep {
 
@@ -52,6 +53,8 @@ struct Videos {
   std::vector<std::string> class_names;
   VideoOptions options;
   std::vector<SkippedVideo> skipped{};
+  std::string split_source{};           ///< where the sets came from, in words
+  std::vector<std::string> left_out{};  ///< a line for each kind of thing that the layout puts in no set
   std::shared_ptr<FrameCache> cache = std::make_shared<FrameCache>(options.cache);
 
   int class_count() const { return static_cast<int>(class_names.size()); }
@@ -59,12 +62,9 @@ struct Videos {
   /// The test set, or the validation set if there is no test set.
   const VideoSet& held_out() const { return test.empty() ? validation : test; }
 
-  /// `6 classes: 216 training, 0 validation and 84 test videos`, and how many were skipped.
-  std::string summary() const {
-    return fmt::format("{} classes: {} training, {} validation and {} test videos{}", class_count(), train.size(),
-                       validation.size(), test.size(),
-                       skipped.empty() ? "" : fmt::format("; {} skipped as unreadable", skipped.size()));
-  }
+  /// The first line is like `6 classes: 216 training, 0 validation and 84 test videos`. The others give each class's
+  /// counts, where the split came from and what was left out. With a clip's `frames`, also how much of it is padding.
+  std::string summary(Index frames = 0) const { return detail::summarise_videos(*this, frames); }
 
   /// Equal for the same classes and the same videos in the same order, wherever they are stored.
   std::string fingerprint() const {

@@ -26,14 +26,19 @@ class LoadedTask : public Task {
   /// A `sample` is [height][width][3] or [frames][height][width][3].
   LoadedTask(const Data& data, const Dims& sample) : data_(data), sample_(sample) {}
 
-  /// Names the network's outputs, and returns the steps of an epoch.
+  /// Checks that the network suits the data, and returns the steps of an epoch.
   Index set_up(const TaskSetup& setup) {
     output_ = setup.model.graph({&sample_, 1}).output.shape;
-    if (output_.channels() < data_.class_count()) {
-      throw Error("the data set has {} classes, but the network has only {}", data_.class_count(), output_.channels());
+    if (data_.class_count() < 2)
+      throw Error("training needs two classes or more, but the data set has {}", data_.class_count());
+    if (output_.channels() != data_.class_count()) {
+      throw Error(
+          "the data set has {0} classes, but the network scores {1}: give its last layer {0} outputs, or make that "
+          "Dynamic and pass {{.classes = {0}}}",
+          data_.class_count(), output_.channels());
     }
+    data_.options.check(size());
     names_ = data_.class_names;
-    while (std::ssize(names_) < output_.channels()) names_.push_back(fmt::format("unused output {}", names_.size()));
     loading_ = LoaderOptions{.frames = sample_.rank() == 4 ? sample_[0] : 1,
                              .height = size().height,
                              .width = size().width,

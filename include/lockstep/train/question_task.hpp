@@ -30,7 +30,7 @@ class QuestionTask final : public Task {
     for (const Question& question : questions_.train) {
       std::ranges::move(split_words(question.text), std::back_inserter(words));
       const auto next = static_cast<int>(labels_.size());
-      if (labels_.emplace(detail::lower_case(question.answer), next).second)
+      if (labels_.emplace(detail::comparable(question.answer), next).second)
         settings_.answers.push_back(question.answer);
     }
     settings_.vocabulary = Vocabulary(std::move(words));
@@ -58,7 +58,7 @@ class QuestionTask final : public Task {
       for (const auto& [video, text, answer, type] : *set) {
         digest.add(detail::Path(video->info().name).filename().string()).add(video->info().timeline.frames());
         for (const std::string& word : split_words(text)) digest.add(word);
-        digest.add(detail::lower_case(answer));
+        digest.add(detail::comparable(answer));
       }
     }
     return {digest.hex(), settings_.stored(), ceil_div(std::ssize(questions_.train), setup.batch)};
@@ -119,7 +119,7 @@ class QuestionTask final : public Task {
     std::vector<EncodedQuestion> encoded;
     std::vector<FeatureCache::Video> videos;
     for (const Question& question : set) {
-      const auto label = labels_.find(detail::lower_case(question.answer));
+      const auto label = labels_.find(detail::comparable(question.answer));
       encoded.push_back({question.video, settings_.vocabulary.encode(question.text),
                          label == labels_.end() ? unlabelled : label->second});
       if (encoded.back().words.empty()) throw Error("{}: a question has no words", question.video->info().name);
@@ -170,7 +170,7 @@ class QuestionTask final : public Task {
   Questions questions_;
   QuestionTaskOptions options_;
   QuestionSettings settings_{options_.sampling, {}, Vocabulary({})};
-  std::map<std::string, int> labels_;  // by the answer in lower case
+  std::map<std::string, int> labels_;  // by the answer's `comparable` form
   std::optional<FeatureCache> features_;
   std::unique_ptr<FrameCache> pixels_;
   LoaderOptions loading_;

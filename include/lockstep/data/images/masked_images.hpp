@@ -60,6 +60,13 @@ inline MaskSurvey survey_mask(const Path& image, const Path& path, const ColourT
   return {{}, error.what()};
 }
 
+inline bool is_readable_image(const Path& path) try {
+  read_image(path);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 inline LabelledPicture read_masked_image(const Path& image, const Path& mask, const MaskStamps& stamps,
                                          const MaskValues& values) {
   const Mask stored = read_mask(mask, values.colours);
@@ -129,7 +136,7 @@ LOCKSTEP_COMPILED Images open_masked_images(const std::filesystem::path& path, c
                                             std::optional<int> ignored) {
   options.check();
   return detail::naming(path, [&] {
-    const detail::MaskListing listed = detail::list_masked_images(path, options.limit);
+    const detail::MaskListing listed = detail::list_masked_images(path, options.limit, detail::is_readable_image);
     Images images{.options = options, .has_masks = true};
     detail::read_classes(path, images);
     detail::add_masked_images(listed, ignored, images);

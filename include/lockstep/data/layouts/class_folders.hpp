@@ -1,61 +1,98 @@
-// The layout with a folder for each class, alone or under `train`, `val` and `test`.
+// The layout with a folder for each class, alone or under a folder for each set.
 #pragma once
 
-#include <algorithm>
-#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "lockstep/data/layouts/listing.hpp"
 
 namespace lockstep::detail {
 
-/// Adds the video files and frame folders at any depth below a folder, and returns how many there are.
-inline Index add_videos_below(const Path& folder, const std::string& class_name, Subset subset,
-                              ListingByName& listing) {
-  Index count = 0;
-  for (const auto& entry : visible_entries(folder)) {
-    if (entry.is_directory()) {
-      const Index inside = add_videos_below(entry.path(), class_name, subset, listing);
-      count += inside;
-      if (inside > 0) continue;  // images beside videos are their thumbnails
-      const auto children = visible_entries(entry.path());
-      if (std::none_of(children.begin(), children.end(), is_frame)) continue;
-    } else if (!has_video_extension(entry.path())) {
-      continue;
-    }
-    listing.add(entry.path(), class_name, subset);
-    ++count;
+/// The top folders that are sets. A name that only mentions a set may be a class, as `training dog` is, so such names
+/// count only if every folder has one.
+inline SetPaths find_set_folders(const Inventory& inventory) {
+  std::set<std::string> tops;
+  for (const FoundFile& video : inventory.samples) {
+    if (video.depth() > 0) tops.insert(video.relative.begin()->string());
   }
-  return count;
+  const bool are_all_sets =
+      std::ranges::all_of(tops, [](const auto& top) { return subset_mentioned(top).has_value(); });
+  SetPaths sets;
+  for (const std::string& top : tops) {
+    if (const auto subset = are_all_sets ? subset_mentioned(top) : subset_named(top)) add_set_path(sets, *subset, top);
+  }
+  return sets;
 }
 
-inline Listing list_class_folders(const Path& root) {
-  auto subsets = subset_entries(root, {""});
-  if (subsets.empty()) subsets[Subset::train] = root;
-  ListingByName listing;
-  for (const auto& [subset, folder] : subsets) {
-    Index count = 0;
-    for (const auto& entry : visible_entries(folder)) {
-      if (!entry.is_directory()) continue;
-      count += add_videos_below(entry.path(), entry.path().filename().string(), subset, listing);
+/// Refuses folders inside the class folders that may be the real classes, as in `alice/wave/1.mp4`. Numbered ones, as
+/// in `wave/day 1/1.mp4`, are only shelves, unless the class folders are numbered too.
+class InnerFolders {
+ public:
+  void add(const std::string& outer, const std::string& inner) {
+    if (subset_named(inner) || has_word(inner, container_words)) return;
+    if (!has_digit(inner) || has_digit(outer)) ++videos_[inner][outer];
+  }
+
+  void refuse_if_classes() const {
+    std::vector<std::string> suspects;
+    for (const auto& [inner, outers] : videos_) {
+      // A folder of one video, or a numbered one in one class, is just the name of a recording.
+      if (outers.size() > 1 || (outers.begin()->second > 1 && !has_digit(inner))) {
+        suspects.push_back(outers.begin()->first + "/" + inner);
+      }
     }
-    if (count > 0) continue;
-    if (folder == root) {
-      throw Error(
-          "no videos in this folder: expected a folder for each class, UCF101's lists, train.txt or a CSV manifest");
+    if (suspects.size() < 2) return;
+    throw Error("in {} and {}, either level of folders may name the classes: list the videos in a CSV manifest",
+                suspects[0], suspects[1]);
+  }
+
+ private:
+  static bool has_digit(const std::string& name) { return std::ranges::any_of(name, is_digit); }
+
+  std::map<std::string, std::map<std::string, Index>> videos_;  // by inner and outer folder
+};
+
+/// Videos that lie in no class folder stay unlisted, for the accounting to refuse.
+inline Listing list_class_folders(const Inventory& inventory) {
+  const SetPaths sets = find_set_folders(inventory);
+  std::set<Path> frame_folders;
+  for (const FoundFile& video : inventory.samples) {
+    if (video.frames > 0) frame_folders.insert(video.relative);
+  }
+  Listing listing;
+  InnerFolders inner;
+  for (const FoundFile& video : inventory.samples) {
+    if (frame_folders.contains(video.relative.parent_path())) continue;
+    std::vector<std::string> folders;
+    for (const Path& folder : video.relative.parent_path()) folders.push_back(nfc(folder.string()));
+    const auto set = std::ranges::find(sets, *video.relative.begin(), &SetPaths::value_type::second);
+    if (!sets.empty() && set == sets.end()) continue;
+    const Subset subset = sets.empty() ? Subset::train : set->first;
+    if (!sets.empty()) folders.erase(folders.begin());
+    if (!folders.empty()) {
+      if (is_one_of(folders[0], {"unlabelled", "unlabeled", "unsorted"})) continue;
+      for (std::size_t i = 1; i < folders.size(); ++i) inner.add(folders[0], folders[i]);
+      listing.videos.push_back({video.path, subset, folders[0]});
+    } else if (subset == Subset::test && sets.contains(Subset::train)) {
+      listing.leave_out_unlabelled(video.path);
     }
+  }
+  for (const auto& [subset, folder] : sets) {
+    listing.split_source += (listing.split_source.empty() ? "the folders " : ", ") + folder.string();
+    if (listing.has(subset) || (subset == Subset::test && !listing.left_out.empty())) continue;
     throw Error(
         "{0} is taken for the {1} set, but has no folder of videos for a class: if {0} is a class, rename it "
         "or list the videos in a CSV manifest",
-        folder.filename().string(), subset_name(subset));
+        folder.string(), subset_name(subset));
   }
-  Listing all = listing.finish();
-  const Path& first = all.videos.front().path;
-  if (all.class_names.size() == 1 && first.parent_path().filename() != all.class_names.front()) {
-    throw Error("{} would be the only class: give the folder that has a folder for each class",
-                all.class_names.front());
-  }
-  return all;
+  if (listing.has(Subset::test) && !listing.left_out.empty()) listing.left_out.clear();  // strays, not a whole set
+  const auto is_other_class = [&](const ListedVideo& video) {
+    return video.class_name != listing.videos[0].class_name;
+  };
+  if (std::ranges::any_of(listing.videos, is_other_class)) inner.refuse_if_classes();  // one class is refused anyway
+  return listing;
 }
 
 }  // namespace lockstep::detail

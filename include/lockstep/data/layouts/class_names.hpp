@@ -10,16 +10,40 @@
 
 namespace lockstep::detail {
 
+/// A class's number is its line's place. Lines such as `1 run` and `0 sit`, in that order, say otherwise.
+inline void refuse_shuffled_numbers(const TextFile& file) {
+  for (const bool at_start : {true, false}) {
+    std::vector<Index> numbers;
+    for (const TextLine& line : file.lines()) {
+      const std::vector<std::string> words = pieces(line.text, " \t,;:");
+      if (words.size() > 1) numbers.push_back(parse_number(at_start ? words.front() : words.back()).value_or(-1));
+    }
+    const std::set<Index> distinct(numbers.begin(), numbers.end());
+    const bool number_the_lines = distinct.size() == file.lines().size() && *distinct.begin() == 0 &&
+                                  *distinct.rbegin() == std::ssize(distinct) - 1;
+    if (number_the_lines && !std::ranges::is_sorted(numbers)) {
+      throw Error("{}: its lines have numbers, but are not in their order: sort them", file.path().string());
+    }
+  }
+}
+
 inline std::vector<std::string> read_class_names(const Path& path) {
   const TextFile file(path);
   file.refuse_empty();
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (const TextLine& line : file.lines()) {
-    names.push_back(trimmed(line.text));
+    names.push_back(nfc(trimmed(line.text)));
     if (!seen.insert(names.back()).second) throw file.error(line, "the class \"{}\" is named twice", names.back());
   }
+  refuse_shuffled_numbers(file);
   return names;
+}
+
+/// Whether a line of a list gives this name back as it is.
+inline bool fits_on_a_line(const std::string& name) {
+  return !name.empty() && std::ssize(name) <= limits::line_bytes && is_utf8(name) && name == trimmed(name) &&
+         name.find_first_of("\r\n") == std::string::npos && !name.starts_with(byte_order_mark);
 }
 
 inline std::vector<std::string> numbered_classes(Index count) {
@@ -35,10 +59,8 @@ inline Palette read_palette(const Path& path) {
   Palette palette;
   for (const TextLine& line : file.lines()) {
     std::vector<Index> numbers;
-    for (std::string_view rest = line.text; !rest.empty();) {
-      const std::string_view word = rest.substr(0, rest.find_first_of(word_gaps));
+    for (const std::string& word : pieces(line.text, word_gaps)) {
       if (const auto number = parse_number(bare(word))) numbers.push_back(*number);
-      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
     }
     if (numbers.size() != 3 || std::ranges::min(numbers) < 0 || std::ranges::max(numbers) > 255) {
       throw file.error(line, "expected RED GREEN BLUE, each from 0 to 255, not \"{}\"", trimmed(line.text));

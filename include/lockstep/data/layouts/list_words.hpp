@@ -29,11 +29,16 @@ inline std::optional<Index> take_last_number(std::string& text) {
   return number;
 }
 
-/// A path as a list gives it: relative to `root` unless absolute, and perhaps written on Windows.
+/// A path as a list gives it: relative to `root` unless absolute, and perhaps written on Windows. Its accents
+/// may be in another Unicode form than the file's.
 inline Path listed_path(const Path& root, std::string text) {
   std::replace(text.begin(), text.end(), '\\', '/');
   while (text.size() > 1 && text.ends_with('/')) text.pop_back();
   while (text.starts_with("./")) text.erase(0, 2);
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return root / text;
+  for (const std::string& form : {text, nfc(text), nfd(text)}) {
+    if (std::error_code unseen; std::filesystem::exists(root / form, unseen)) return root / form;
+  }
   return root / text;
 }
 

@@ -1,89 +1,74 @@
-// The videos that a layout names, before any of them is opened.
+// The videos that a layout names, before any of them is opened. Every layout's reader fills one `Listing`.
 #pragma once
 
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "lockstep/core/shape.hpp"
-#include "lockstep/data/layouts/names.hpp"
-#include "lockstep/data/subset.hpp"
+#include "lockstep/data/layouts/inventory.hpp"
 
 namespace lockstep::detail {
 
-/// The set that a folder, a file's stem or a manifest's cell names.
-inline std::optional<Subset> subset_named(const std::string& word) {
-  if (is_one_of(word, {"train", "training"})) return Subset::train;
-  if (is_one_of(word, {"val", "valid", "validation"})) return Subset::validation;
-  if (is_one_of(word, {"test", "testing"})) return Subset::test;
-  return std::nullopt;
-}
-
-/// The entries of a folder that are named for a set and have one of these extensions. Empty unless one is `train`.
-inline std::map<Subset, Path> subset_entries(const Path& folder, Words extensions) {
-  std::map<Subset, Path> found;
-  for (const auto& entry : visible_entries(folder)) {
-    const auto subset = subset_named(entry.path().stem().string());
-    if (!subset || !is_one_of(entry.path().extension().string(), extensions)) continue;
-    if (found.emplace(*subset, entry.path()).second) continue;
-    throw Error("both {} and {} name the {} set: keep one", found[*subset].string(), entry.path().string(),
-                subset_name(*subset));
-  }
-  return found.contains(Subset::train) ? found : std::map<Subset, Path>{};
-}
-
 struct ListedVideo {
   Path path;
-  int label = 0;
   Subset subset = Subset::train;
-  std::optional<Index> frames;  // as the list gives them
+  std::string class_name{};
+  std::optional<Index> frames{};  // as the list gives them
+  std::string group{};            // videos with the same one stay in one set
+  int label = 0;                  // `number_classes` sets it
 };
 
 struct Listing {
-  std::vector<std::string> class_names;
   std::vector<ListedVideo> videos{};
-  bool has_classes = true;  // or else one name stands in for them, and no frame has a label
+  std::vector<std::string> class_names{};  // a reader sets them only if its layout numbers the classes
+  bool has_classes = true;                 // false for masks and questions
+  bool sets_may_share_groups = false;      // true if the groups only guide the automatic split
+  std::vector<Path> used_files{};          // the lists that were read, and those of the layout's other splits
+  std::map<std::string, std::vector<Path>> left_out{};  // videos that the layout itself excludes, by the reason
+  std::string split_source{};                           // what named the sets, in words
+  std::string group_source{};                           // what named the groups, in words
+  Index ignored = 0;                                    // files and folders that the ignore file names
 
   bool has(Subset subset) const {
-    return std::any_of(videos.begin(), videos.end(), [&](const ListedVideo& video) { return video.subset == subset; });
+    return std::ranges::any_of(videos, [&](const ListedVideo& video) { return video.subset == subset; });
+  }
+
+  bool holds_out() const { return has(Subset::validation) || has(Subset::test); }
+
+  void leave_out_unlabelled(const Path& video) { left_out["of the test set, which have no labels"].push_back(video); }
+
+  /// Notes a list that was read, as a source of the split.
+  void add_list(const Path& list) {
+    used_files.push_back(list);
+    split_source += (split_source.empty() ? "" : ", ") + list.filename().string();
   }
 };
 
-/// Collects videos whose classes are known by name, and numbers the classes in natural order.
-class ListingByName {
- public:
-  void add(Path path, const std::string& class_name, Subset subset) {
-    videos_.push_back({{std::move(path), 0, subset, {}}, class_name});
-    trained_[{natural_key(class_name), class_name}] |= subset == Subset::train;
-  }
+using SetPaths = std::map<Subset, Path>;
 
-  Listing finish() const {
-    Listing listing;
-    std::map<std::string, int> labels;
-    std::map<std::string, std::string> spellings;
-    for (const auto& [key, trained] : trained_) {
-      const std::string& name = key.second;
-      if (const auto [other, is_new] = spellings.emplace(lower_case(name), name); !is_new) {
-        throw Error("the classes \"{}\" and \"{}\" differ only in letter case: spell them alike", other->second, name);
-      }
-      labels[name] = static_cast<int>(listing.class_names.size());
-      listing.class_names.push_back(name);
-    }
-    for (const auto& [video, name] : videos_) {
-      if (!trained_.at({natural_key(name), name})) {
-        throw Error("{}: its class \"{}\" has no training videos{}", video.path.string(), name, hint_on_accents(name));
-      }
-      listing.videos.emplace_back(video).label = labels[name];
-    }
-    return listing;
-  }
+inline void add_set_path(SetPaths& paths, Subset subset, const Path& path) {
+  const auto [other, is_new] = paths.emplace(subset, path);
+  if (is_new) return;
+  throw Error("both {} and {} name the {} set: keep one, or name the other in {}", other->second.string(),
+              path.string(), subset_name(subset), ignore_file);
+}
 
- private:
-  std::vector<std::pair<ListedVideo, std::string>> videos_;
-  std::map<std::pair<std::string, std::string>, bool> trained_;  // by natural key and name
-};
+/// The files with one of these extensions that are named for a set, in the data set's folder or one below it.
+/// Empty unless one is for training.
+inline SetPaths find_set_lists(const Inventory& inventory, Words extensions) {
+  std::vector<std::pair<Subset, Path>> found;
+  for (const FoundFile& file : inventory.files) {
+    if (file.depth() > 1 || !is_one_of(file.path.extension().string(), extensions)) continue;
+    auto subset = subset_mentioned(file.path.stem().string());
+    if (!subset && file.kind == FileKind::text_table) subset = subset_named(file.relative.parent_path().string());
+    if (subset) found.emplace_back(*subset, file.path);
+  }
+  if (std::ranges::none_of(found, [](const auto& list) { return list.first == Subset::train; })) return {};
+  SetPaths lists;
+  for (const auto& [subset, path] : found) add_set_path(lists, subset, path);
+  return lists;
+}
 
 }  // namespace lockstep::detail

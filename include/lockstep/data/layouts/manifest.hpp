@@ -1,63 +1,83 @@
-// The layout with a CSV manifest: a row for each video, with its path, its label and perhaps its set.
+// The layout with a CSV manifest: a row for each video, with its path, its label and perhaps its set and group.
 #pragma once
 
-#include <algorithm>
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
-#include "lockstep/data/layouts/list_words.hpp"
-#include "lockstep/data/layouts/listing.hpp"
-#include "lockstep/data/layouts/table.hpp"
+#include "lockstep/data/layouts/columns.hpp"
+#include "lockstep/data/layouts/video_finder.hpp"
 
 namespace lockstep::detail {
 
-inline const Words label_columns{"label", "class", "classname", "category"};
+inline const Words label_columns{"label",    "class",   "classname", "category", "labelname", "action",
+                                 "activity", "gesture", "target",    "tag",      "classid",   "labelid"};
 
-inline std::optional<Table> find_manifest_header(const TextFile& file) {
-  return Table::find(file, {path_columns, label_columns});
+/// Only a test set may lack labels.
+inline std::optional<Table> find_manifest_header(const TextFile& file, Subset subset) {
+  auto table = Table::find(file, {path_columns, label_columns});
+  return table || subset != Subset::test ? std::move(table) : Table::find(file, {path_columns});
 }
 
-/// Rows go to `subset` unless a column says otherwise. Paths are relative to the manifest.
-inline void add_manifest(const Path& path, Subset subset, ListingByName& listing) {
-  const TextFile file(path);
-  const auto table = find_manifest_header(file);
-  if (!table) throw Error("{}: no header names the columns: start with a line such as path,label", path.string());
-  const auto video = table->column(path_columns), name = table->column(label_columns);
-  const auto set = table->column(subset_columns);
-  table->for_each_row([&](const TableRow& row) {
-    if (row[video].empty()) throw file.error(row.line, "the path is missing");
-    const auto label = label_in(row[name]);
-    if (!label) throw file.error(row.line, "the label of \"{}\" is missing", row[video]);
-    listing.add(listed_path(path.parent_path(), row[video]), *label, row.subset(set, subset));
-  });
+/// The name of each row's video. Kinetics' tables give a YouTube id and a span in seconds, and the file that was cut
+/// to that span is named for all three, as `ID_000010_000020.mp4`.
+class VideoColumns {
+ public:
+  explicit VideoColumns(Table& table) : table_(table), video_(table.use(path_columns)) {
+    if (video_ != table.column({"youtubeid"})) return;
+    start_ = table.use({"timestart"});
+    end_ = table.use({"timeend"});
+  }
+
+  std::string name(const TableRow& row) const {
+    if (row[video_].empty()) throw table_.file().error(*row.line, "the path is missing");
+    if (!start_ && !end_) return row[video_];
+    const auto start = parse_number(row[start_]), end = parse_number(row[end_]);
+    if (!start || !end) throw table_.file().error(*row.line, "time_start and time_end must be whole seconds");
+    return fmt::format("{}_{:06}_{:06}", row[video_], *start, *end);
+  }
+
+ private:
+  const Table& table_;
+  Column video_, start_, end_;
+};
+
+/// Rows go to `subset` unless a column says otherwise.
+inline void add_manifest(Table& table, Subset subset, const VideoFinder& finder, Listing& listing) {
+  const TextFile& file = table.file();
+  const VideoColumns videos(table);
+  const Column label = table.use(label_columns);
+  const SplitColumns split(table, subset, listing);
+  const bool is_unlabelled = !label || table.all_values(*label, [](const auto& cell) { return !label_in(cell); });
+  for (const TableRow& row : table.rows()) {
+    const Subset set = split.subset(row);
+    const Path path = finder.find(file.path(), videos.name(row), set);
+    if (const auto name = label_in(row[label])) {
+      listing.videos.push_back({.path = path, .subset = set, .class_name = *name, .group = split.group(row)});
+    } else if (is_unlabelled && set == Subset::test) {
+      listing.leave_out_unlabelled(path);
+    } else {
+      throw file.error(*row.line, "the label of \"{}\" is missing", videos.name(row));
+    }
+  }
+  std::set<std::string> classes;
+  for (const ListedVideo& video : listing.videos) classes.insert(video.class_name);
+  refuse_unused_columns(table, label, classes);
 }
 
-inline Listing list_manifests(const std::map<Subset, Path>& manifests) {
-  ListingByName listing;
-  for (const auto& [subset, path] : manifests) add_manifest(path, subset, listing);
-  return listing.finish();
-}
-
-/// `train.csv` and its fellows, or else the folder's one table that has a manifest's header. A table without one
-/// is a stray file, unless it is all that could label the videos: they are not in several folders.
-inline std::map<Subset, Path> find_manifests(const Path& root) {
-  const Words extensions{".csv", ".tsv"};
-  if (auto manifests = subset_entries(root, extensions); !manifests.empty()) return manifests;
-  std::vector<Path> tables, manifests;
-  Index folders = 0;
-  for (const auto& entry : visible_entries(root)) {
-    if (entry.is_directory()) ++folders;
-    if (!is_one_of(entry.path().extension().string(), extensions)) continue;
-    (find_manifest_header(TextFile(entry.path())) ? manifests : tables).push_back(entry.path());
+/// The one table with a manifest's header, in the data set's folder or one below it.
+inline std::optional<Path> find_manifest(const Inventory& inventory) {
+  std::vector<Path> manifests;
+  for (const FoundFile& file : inventory.files) {
+    if (file.depth() > 1 || !is_one_of(file.path.extension().string(), {".csv", ".tsv"})) continue;
+    if (find_manifest_header(TextFile(file.path), Subset::train)) manifests.push_back(file.path);
   }
   if (manifests.size() > 1) {
     throw Error("both {} and {} are manifests: give the path of the one to use", manifests[0].string(),
                 manifests[1].string());
   }
-  if (!manifests.empty()) return {{Subset::train, manifests[0]}};
-  if (!tables.empty() && folders < 2 && subset_entries(root, {""}).empty()) return {{Subset::train, tables[0]}};
-  return {};
+  return manifests.empty() ? std::nullopt : std::optional(manifests[0]);
 }
 
 }  // namespace lockstep::detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lockstep/data/layouts/list_words.hpp"
+#include "lockstep/data/layouts/sets_in_paths.hpp"
 #include "lockstep/data/layouts/split.hpp"
 
 namespace lockstep::detail {
@@ -23,16 +24,19 @@ inline std::pair<std::string, std::string> image_and_mask(const TextFile& file, 
 }
 
 struct MaskListing {
-  Listing images{.class_names = {"any"}, .has_classes = false};  // parted and thinned as videos are
+  Listing images{.has_classes = false};  // parted and thinned as videos are
   std::map<Path, Path> masks;
 };
 
-inline MaskListing list_masked_images(const Path& root, Index limit) {
-  const auto lists = subset_entries(root, {".txt", ".list"});
+inline MaskListing list_masked_images(const Path& root, Index limit, const IsReadable& is_readable) {
+  if (!std::filesystem::is_directory(root)) throw Error("expected the folder that holds train.txt");
+  Inventory inventory = take_inventory(root, FileKind::picture);
+  const SetPaths lists = find_set_lists(inventory, {".txt", ".list", ".lst"});
   if (lists.empty()) throw Error("train.txt is missing: it lists the training images, with IMAGE MASK on each line");
   MaskListing listed;
   for (const auto& [subset, path] : lists) {
     const TextFile file(path);
+    listed.images.add_list(path);
     if (subset == Subset::train) file.refuse_empty();
     for (const TextLine& line : file.lines()) {
       const auto [first, second] = image_and_mask(file, line);
@@ -41,13 +45,23 @@ inline MaskListing list_masked_images(const Path& root, Index limit) {
       if (listed.masks.try_emplace(image, mask).first->second != mask) {
         throw file.error(line, "{} was listed before, with another mask", first);
       }
-      listed.images.videos.push_back({image, 0, subset, {}});
+      listed.images.videos.push_back({image, subset});
+      listed.images.used_files.push_back(mask);
     }
   }
   Listing& images = listed.images;
-  if (!images.has(Subset::validation) && !images.has(Subset::test)) hold_out(images, Subset::test, 0.2, 0);
-  check_disjoint(images);
-  if (limit > 0) keep_at_most(images, limit);
+  for (const char* name : {"classes.txt", "palette.txt"}) {
+    if (const auto file = find_entry(root, {name})) images.used_files.push_back(*file);
+  }
+  // A picture beside the lists is a preview, unless the listed images lie there too.
+  const auto is_on_top = [&](const ListedVideo& image) { return image.path == root / image.path.filename(); };
+  if (std::ranges::none_of(images.videos, is_on_top)) {
+    std::erase_if(inventory.samples, [](const FoundFile& picture) { return picture.depth() == 0; });
+  }
+  take_sets_from_paths(root, images);
+  const Listing whole = images;
+  choose_videos(images, {.limit = limit}, is_readable);
+  refuse_unused(inventory, whole, "images");
   return listed;
 }
 

@@ -32,10 +32,11 @@ inline bool is_one_of(const std::string& text, Words words) {
   return std::find(words.begin(), words.end(), lower_case(text)) != words.end();
 }
 
-/// To end a message about a name that was not found. macOS stores an accent apart from its letter; most lists do not.
-inline const char* hint_on_accents(std::string_view name) {
-  if (std::ranges::none_of(name, [](unsigned char byte) { return byte >= 0x80; })) return "";
-  return "; if it looks right, its accents may be composed in two ways (NFC and NFD)";
+/// In lower case, without spaces, hyphens and underscores: the form in which `File name` and `file_name` are equal.
+inline std::string without_gaps(const std::string& name) {
+  std::string kept = lower_case(name);
+  std::erase_if(kept, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  return kept;
 }
 
 /// Sorts `frame2` before `frame10`: each number loses its leading zeros and gains its length in front.
@@ -81,9 +82,11 @@ inline std::optional<Path> find_entry(const Path& folder, Words names) {
 }
 
 inline bool has_video_extension(const Path& path) {
-  return is_one_of(path.extension().string(), {".3gp", ".asf", ".avi",  ".dv",   ".flv", ".gif",  ".m2ts", ".m4v",
-                                               ".mkv", ".mov", ".mp4",  ".mpeg", ".mpg", ".mts",  ".mxf",  ".ogv",
-                                               ".ts",  ".vob", ".webm", ".wmv",  ".y4m", ".h264", ".h265", ".hevc"});
+  return is_one_of(
+      path.extension().string(),
+      {".3gp", ".asf", ".avi", ".dv",  ".flv", ".gif", ".m2ts", ".m4v", ".mkv",  ".mov",   ".mp4",  ".mpeg",
+       ".mpg", ".mts", ".mxf", ".ogv", ".ts",  ".vob", ".webm", ".wmv", ".y4m",  ".h264",  ".h265", ".hevc",
+       ".264", ".265", ".qt",  ".f4v", ".m2v", ".m1v", ".m2t",  ".3g2", ".divx", ".mjpeg", ".mjpg"});
 }
 
 /// Includes formats that may prove unreadable, so that such frames are refused by name and never overlooked.

@@ -1,20 +1,16 @@
-// Tells a data set's layout, and opens all of its videos.
+// Opens all the videos that a data set lists.
 #pragma once
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "lockstep/data/layouts/class_folders.hpp"
 #include "lockstep/data/layouts/frame_labels.hpp"
-#include "lockstep/data/layouts/frame_lists.hpp"
-#include "lockstep/data/layouts/manifest.hpp"
+#include "lockstep/data/layouts/list_videos.hpp"
 #include "lockstep/data/layouts/split.hpp"
-#include "lockstep/data/layouts/ucf101.hpp"
 #include "lockstep/data/on_all_cores.hpp"
 #include "lockstep/data/videos.hpp"
 
@@ -22,27 +18,14 @@ namespace lockstep::detail {
 
 using VideoOpener = std::shared_ptr<const VideoSource> (*)(const Path&, const VideoOptions&);
 
-/// `path` is a folder or a manifest.
-inline Listing list_videos(const Path& path, int split) {
-  if (!std::filesystem::exists(path)) throw Error("no such folder or file");
-  const bool is_folder = std::filesystem::is_directory(path);
-  if (const auto lists = is_folder ? find_ucf101_lists(path) : std::nullopt) return list_ucf101(path, *lists, split);
-  if (split != 1) throw Error("split {} was asked for, but UCF101's lists are not there", split);
-  if (!is_folder && has_video_extension(path)) throw Error("expected a folder or a CSV manifest, not one video");
-  if (!is_folder) return list_manifests({{Subset::train, path}});
-  if (const auto lists = subset_entries(path, {".txt", ".list"}); !lists.empty()) return list_frame_lists(path, lists);
-  if (const auto manifests = find_manifests(path); !manifests.empty()) return list_manifests(manifests);
-  return list_class_folders(path);
-}
-
-inline void choose_videos(Listing& listing, const VideoOptions& options) {
-  if (!listing.has(Subset::train)) throw Error("there are no training videos");
-  if (!listing.has(Subset::validation)) {
-    if (!listing.has(Subset::test)) hold_out(listing, Subset::test, options.test_fraction, options.split_seed);
-    hold_out(listing, Subset::validation, options.validation_fraction, options.split_seed);
-  }
-  check_disjoint(listing);
-  if (options.limit > 0) keep_at_most(listing, options.limit);
+/// The rate of a data set's frame folders, if it has an `fps.txt`.
+inline std::optional<double> read_folder_fps(const Path& root) {
+  const auto path = find_entry(root, {"fps.txt"});
+  if (!path) return std::nullopt;
+  const TextFile file(*path);
+  const double fps = file.lines().size() == 1 ? parse_number<double>(trimmed(file.lines()[0].text)).value_or(0) : 0;
+  if (!(fps > 0)) throw Error("{}: expected one number above 0, such as 12.5", path->string());
+  return fps;
 }
 
 struct OpenedVideo {
@@ -61,8 +44,7 @@ inline OpenedVideo try_to_open(const ListedVideo& listed, const Listing& listing
   if (!listing.has_classes) return {video, {}};
   return {video, {}, read_frame_labels(listed.path, frames, listing.class_names)};
 } catch (const Error& error) {
-  const bool is_missing = ::access(listed.path.c_str(), F_OK) != 0;
-  return {nullptr, fmt::format("{}{}", error.what(), is_missing ? hint_on_accents(listed.path.native()) : "")};
+  return {nullptr, error.what()};
 }
 
 inline std::vector<OpenedVideo> open_all(const Listing& listing, const VideoOptions& options, VideoOpener open) {
@@ -72,15 +54,45 @@ inline std::vector<OpenedVideo> open_all(const Listing& listing, const VideoOpti
   return opened;
 }
 
+/// A line for each kind of thing that is in the data set's folder, but by right in none of its sets.
+inline std::vector<std::string> describe_left_out(const Listing& listing) {
+  std::vector<std::string> lines;
+  lines.reserve(listing.left_out.size() + 1);
+  for (const auto& [reason, videos] : listing.left_out) {
+    lines.push_back(fmt::format("{} videos {}, such as {}", videos.size(), reason, videos.front().string()));
+  }
+  if (listing.ignored > 0) lines.push_back(fmt::format("{} files or folders in {}", listing.ignored, ignore_file));
+  return lines;
+}
+
+/// A file of class names may name many, while the videos and their frames all have one.
+inline void refuse_one_trained_class(const Path& path, const Videos& videos) {
+  if (videos.options.limit > 0 || !videos.skipped.empty()) return;
+  std::set<int> labels;
+  for (Index i = 0; i < videos.train.size(); ++i) {
+    labels.insert(videos.train.label(i));
+    labels.insert(videos.train.frame_labels(i).begin(), videos.train.frame_labels(i).end());
+  }
+  labels.erase(unlabelled);
+  if (labels.size() > 1) return;
+  throw Error("{}: all training videos have the class \"{}\": training needs two classes or more", path.string(),
+              videos.class_names[to_size(*labels.begin())]);
+}
+
 /// Parts, thins and opens the videos that the folder or manifest at `path` lists.
 inline Videos open_listing(const Path& path, Listing listing, VideoOptions options, VideoOpener open) {
   options.check();
   naming(path, [&] {
-    choose_videos(listing, options);
+    choose_videos(listing, options, [&](const Path& video) {
+      return try_to_open({video}, {.has_classes = false}, options, open).video != nullptr;
+    });
     const Path root = std::filesystem::is_directory(path) ? path : std::filesystem::absolute(path).parent_path();
     options.folder_fps = read_folder_fps(root).value_or(options.folder_fps);
   });
-  Videos videos{.class_names = listing.class_names, .options = options};
+  Videos videos{.class_names = listing.class_names,
+                .options = options,
+                .split_source = listing.split_source,
+                .left_out = describe_left_out(listing)};
   const auto opened = open_all(listing, options, open);
   for (std::size_t i = 0; i < opened.size(); ++i) {
     const ListedVideo& listed = listing.videos[i];
@@ -101,7 +113,9 @@ inline Videos open_listing(const Path& path, Listing listing, VideoOptions optio
 
 inline Videos open_data_set(const Path& path, const VideoOptions& options, VideoOpener open) {
   options.check();
-  return open_listing(path, naming(path, [&] { return list_videos(path, options.split); }), options, open);
+  Videos videos = open_listing(path, naming(path, [&] { return list_videos(path, options); }), options, open);
+  refuse_one_trained_class(path, videos);
+  return videos;
 }
 
 }  // namespace lockstep::detail

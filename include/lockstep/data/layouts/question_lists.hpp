@@ -2,64 +2,69 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <utility>
+#include <vector>
 
+#include "lockstep/data/layouts/columns.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
-#include "lockstep/data/layouts/table.hpp"
 #include "lockstep/data/questions.hpp"
 #include "lockstep/data/vocabulary.hpp"
 
 namespace lockstep::detail {
 
-struct ListedQuestion {
-  Path video;
-  Subset subset;
-  Question question;
+struct QuestionListing {
+  Listing listing{.has_classes = false};             // each video once
+  std::vector<std::pair<Path, Question>> questions;  // with the path of each one's video
 };
 
-/// Rows go to `subset` unless a column says otherwise. Paths are relative to the file.
-inline void add_questions(const Path& path, Subset subset, std::vector<ListedQuestion>& rows) {
+/// Rows go to `subset` unless a column says otherwise.
+inline void add_questions(const Path& path, Subset subset, const VideoFinder& finder, QuestionListing& listed) {
   const TextFile file(path);
-  const auto table = Table::find(file, {path_columns, {"question"}, {"answer"}});
+  auto table = Table::find(file, {path_columns, {"question"}, {"answer"}});
   if (!table) throw Error("{}: no header names the columns: start with the line video,question,answer", path.string());
-  const auto video = table->column(path_columns), text = table->column({"question"});
-  const auto answer = table->column({"answer"}), set = table->column(subset_columns);
-  const auto type = table->column({"type", "questiontype"});
-  table->for_each_row([&](const TableRow& row) {
-    if (row[video].empty()) throw file.error(row.line, "the video is missing");
-    if (split_words(row[text]).empty()) throw file.error(row.line, "the question has no words");
+  listed.listing.add_list(path);
+  const Column video = table->use(path_columns), text = table->use({"question"}), answer = table->use({"answer"});
+  const Column type = table->use({"type", "questiontype"});
+  table->use({"answertype"});  // it describes the answer, and is not another one
+  const SplitColumns split(*table, subset, listed.listing);
+  std::map<std::pair<Path, Subset>, std::string> groups;
+  for (const TableRow& row : table->rows()) {
+    if (row[video].empty()) throw file.error(*row.line, "the video is missing");
+    if (split_words(row[text]).empty()) throw file.error(*row.line, "the question has no words");
     const auto label = label_in(row[answer]);
-    if (!label) throw file.error(row.line, "the answer is missing");
-    rows.push_back({listed_path(path.parent_path(), row[video]),
-                    row.subset(set, subset),
-                    {nullptr, row[text], *label, row[type]}});
-  });
+    if (!label) throw file.error(*row.line, "the answer is missing");
+    const Subset set = split.subset(row);
+    const Path found = finder.find(path, row[video], set);
+    const auto [group, is_new] = groups.try_emplace({found, set}, split.group(row));
+    if (group->second != split.group(row)) throw file.error(*row.line, "{} had another group before", row[video]);
+    if (is_new) listed.listing.videos.push_back({.path = found, .subset = set, .group = group->second});
+    listed.questions.emplace_back(found, Question{nullptr, nfc(row[text]), *label, with_plain_spaces(nfc(row[type]))});
+  }
+  refuse_unused_columns(*table, answer, {});
 }
 
-inline std::vector<ListedQuestion> list_questions(const Path& path) {
-  if (!std::filesystem::exists(path)) throw Error("no such folder or file");
-  std::map<Subset, Path> files{{Subset::train, path}};
+inline QuestionListing list_questions(const Path& path, const VideoOptions& options) {
+  Inventory inventory = take_inventory(path, FileKind::video, options.cache.folder);
+  SetPaths files{{Subset::train, path}};
   if (std::filesystem::is_directory(path)) {
-    files = subset_entries(path, {".csv", ".tsv"});
+    files = find_set_lists(inventory, {".csv", ".tsv"});
     const auto single = find_entry(path, {"questions.csv"});
     if (single.has_value() != files.empty()) throw Error("the folder must hold either questions.csv or train.csv");
     if (single) files[Subset::train] = *single;
   }
-  std::vector<ListedQuestion> rows;
-  for (const auto& [subset, file] : files) add_questions(file, subset, rows);
-  return rows;
+  QuestionListing listed;
+  const VideoFinder finder(inventory);
+  for (const auto& [subset, file] : files) add_questions(file, subset, finder, listed);
+  take_sets_from_paths(inventory.root, listed.listing);
+  account_for_videos(path, inventory, listed.listing);
+  return listed;
 }
 
 /// Sets are made of whole videos, so no held-out question is about a training video.
 inline Questions open_question_set(const Path& path, const VideoOptions& options, VideoOpener open) {
   if (options.split != 1) throw Error("{}: questions have no split {}", path.string(), options.split);
-  const auto rows = naming(path, [&] { return list_questions(path); });
-  Listing listing{.class_names = {"any"}, .has_classes = false};
-  std::set<std::pair<Path, Subset>> seen;
-  for (const ListedQuestion& row : rows) {
-    if (seen.emplace(row.video, row.subset).second) listing.videos.push_back({row.video, 0, row.subset, {}});
-  }
-  const Videos videos = open_listing(path, std::move(listing), options, open);
+  const QuestionListing listed = naming(path, [&] { return list_questions(path, options); });
+  const Videos videos = open_listing(path, listed.listing, options, open);
 
   std::map<Path, std::pair<Subset, std::shared_ptr<const VideoSource>>> opened;
   for (const Subset subset : {Subset::train, Subset::validation, Subset::test}) {
@@ -67,10 +72,10 @@ inline Questions open_question_set(const Path& path, const VideoOptions& options
     for (Index i = 0; i < set.size(); ++i) opened[set.name(i)] = {subset, set.video(i)};
   }
   Questions questions{.skipped = videos.skipped};
-  for (const ListedQuestion& row : rows) {
-    const auto found = opened.find(row.video);
+  for (const auto& [video, question] : listed.questions) {
+    const auto found = opened.find(video);
     if (found == opened.end()) continue;  // beyond the limit, or skipped
-    set_of(questions, found->second.first).emplace_back(row.question).video = found->second.second;
+    set_of(questions, found->second.first).emplace_back(question).video = found->second.second;
   }
   return questions;
 }

@@ -1,11 +1,8 @@
 // The lines of a list or manifest.
 #pragma once
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <charconv>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,10 +10,11 @@
 
 #include "lockstep/data/file.hpp"
 #include "lockstep/data/layouts/names.hpp"
+#include "lockstep/data/layouts/unicode.hpp"
 
 namespace lockstep::detail {
 
-inline constexpr std::string_view no_break_space = "\xc2\xa0";
+inline constexpr std::string_view no_break_space = "\xc2\xa0", byte_order_mark = "\xef\xbb\xbf";
 
 /// Without the spaces, tabs and no-break spaces around it.
 inline std::string trimmed(std::string_view text) {
@@ -37,12 +35,20 @@ std::optional<Number> parse_number(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-inline bool is_utf8(std::string text) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(::iconv_open("UTF-8", "UTF-8"), ::iconv_close);
-  std::string copy = text;
-  char *in = text.data(), *out = copy.data();
-  std::size_t left = text.size(), room = copy.size();
-  return ::iconv(converter.get(), &in, &left, &out, &room) == 0 && text.find('\0') == std::string::npos;
+inline std::string with_plain_spaces(std::string text) {
+  for (std::size_t at = 0; (at = text.find(no_break_space, at)) != std::string::npos;) {
+    text.replace(at, no_break_space.size(), " ");
+  }
+  return text;
+}
+
+/// The parts of a text between any of the characters in `gaps`. None is empty.
+inline std::vector<std::string> pieces(std::string_view text, std::string_view gaps) {
+  std::vector<std::string> found;
+  for (std::size_t start = 0; (start = text.find_first_not_of(gaps, start)) != std::string_view::npos;) {
+    start += found.emplace_back(text.substr(start, text.find_first_of(gaps, start) - start)).size();
+  }
+  return found;
 }
 
 struct TextLine {
@@ -58,7 +64,7 @@ class TextFile {
     if (!is_utf8(bytes)) throw Error("{}: the text is not UTF-8: save it as UTF-8", path.string());
     std::string_view rest = bytes;
     for (Index number = 1; !rest.empty(); ++number) {
-      if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
+      if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
       const std::string_view text = rest.substr(0, rest.find_first_of("\r\n"));
       if (std::ssize(text) > limits::line_bytes) {
         throw error({number, {}}, "it is longer than the limit of {} bytes", limits::line_bytes);
@@ -69,6 +75,7 @@ class TextFile {
     }
   }
 
+  const Path& path() const { return path_; }
   const std::vector<TextLine>& lines() const { return lines_; }
 
   void refuse_empty() const {

@@ -34,7 +34,7 @@ inline std::vector<std::string> read_class_index(const TextFile& file) {
     if (name.empty() || number < 1 || number > std::ssize(names) || !names[to_size(number - 1)].empty()) {
       throw file.error(line, "expected a new class number from 1 to {} and a name, not \"{}\"", names.size(), text);
     }
-    names[to_size(number - 1)] = name;
+    names[to_size(number - 1)] = nfc(name);
   }
   return names;
 }
@@ -47,8 +47,8 @@ inline void add_ucf101_list(const TextFile& file, const Path& videos, Subset sub
     std::string text = line.text;
     const auto number = take_last_number(text);
     const Path path = listed_path(videos, bare(text));
-    const std::string folder = path.parent_path().filename().string();
-    const auto is_folder = [&](const std::string& name) { return lower_case(name) == lower_case(folder); };
+    const std::string folder = lower_case(nfc(path.parent_path().filename().string()));
+    const auto is_folder = [&](const std::string& name) { return lower_case(name) == folder; };
     const Index label = std::find_if(names.begin(), names.end(), is_folder) - names.begin();
     if (number && (*number < 1 || *number > std::ssize(names))) {
       throw file.error(line, "label {} is out of range: classInd.txt has 1 to {}", *number, names.size());
@@ -57,21 +57,36 @@ inline void add_ucf101_list(const TextFile& file, const Path& videos, Subset sub
       throw file.error(line, "expected CLASS/FILE with a class of classInd.txt, not \"{}\"", trimmed(line.text));
     }
     if (number && *number != label + 1) {
-      throw file.error(line, "the label is {}, but classInd.txt gives {} the number {}", *number, folder, label + 1);
+      throw file.error(line, "the label is {}, but classInd.txt gives {} the number {}", *number, names[to_size(label)],
+                       label + 1);
     }
-    listing.videos.push_back({path, static_cast<int>(label), subset, {}});
+    listing.videos.push_back({path, subset, names[to_size(label)]});
   }
 }
 
+/// Whether a file comes with UCF101: the lists of its three splits and of its detection task, and its archives.
+inline bool is_part_of_ucf101(const FoundFile& file) {
+  std::string name = lower_case(file.path.filename().string());
+  if (file.kind == FileKind::archive) return name.starts_with("ucf");
+  std::erase_if(name, is_digit);
+  return is_one_of(name, {"classind.txt", "trainlist.txt", "testlist.txt", "detectionclasslist.txt"}) ||
+         lower_case(file.relative.parent_path().string()).ends_with("_detection_splits");
+}
+
 /// One split only: the three together would put test videos into training.
-inline Listing list_ucf101(const Path& root, const Path& lists, int split) {
+inline Listing list_ucf101(const Inventory& inventory, const Path& lists, int split) {
+  const Path& root = inventory.root;
   const auto list = [&](const std::string& name) {
     const auto path = find_entry(lists, {name});
     if (!path) throw Error("split {} needs {} in {}", split, name, lists.string());
     return TextFile(*path);
   };
   const Path videos = find_entry(root, {"ucf-101", "ucf101", "videos"}).value_or(root);
-  Listing listing{read_class_index(list("classind.txt")), {}};
+  Listing listing{.class_names = read_class_index(list("classind.txt")),
+                  .split_source = fmt::format("UCF101's split {}", split)};
+  for (const FoundFile& file : inventory.files) {
+    if (is_part_of_ucf101(file)) listing.used_files.push_back(file.path);
+  }
   add_ucf101_list(list(fmt::format("trainlist{:02}.txt", split)), videos, Subset::train, listing);
   add_ucf101_list(list(fmt::format("testlist{:02}.txt", split)), videos, Subset::test, listing);
   return listing;
