@@ -105,6 +105,7 @@ int main(int argc, char** argv) try {
     if (!list.empty()) write_text(out / fmt::format("{}.txt", name), list);
   }
   fmt::print("{}\n", videos.summary());
+  example::flush_output();
 } catch (const std::exception& error) {
   return example::fail("export_frames", error);
 }

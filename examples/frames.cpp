@@ -68,6 +68,7 @@ int main(int argc, char** argv) try {
 
   if (is_mask) {
     print_classes(read_mask(file));
+    example::flush_output();
     return 0;
   }
   const Picture image = read_still_image(file).value_or(Picture{});
@@ -79,6 +80,7 @@ int main(int argc, char** argv) try {
   if (!sheet.empty()) write_sheet(*video, distinct_frames(frames), sheet);
   fmt::print("{}: {} frames of {}x{}, {:.2f} s\n", printable(info.name), info.timeline.frames(), info.size.width,
              info.size.height, info.timeline.seconds());
+  example::flush_output();
 } catch (const std::exception& error) {
   return example::fail("frames", error);
 }
