@@ -2,6 +2,7 @@ lockstep_program(runs_test SOURCES runs_test.cpp LINK test_main lockstep::prebui
 if(NOT TARGET runs_test)
   return()
 endif()
+target_compile_definitions(runs_test PRIVATE LOCKSTEP_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/..")
 add_test(NAME runs COMMAND runs_test --test-suite-exclude=mpi)
 
 lockstep_use(runs_test mpi LOCKSTEP_WITH_MPI)

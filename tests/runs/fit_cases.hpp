@@ -142,6 +142,14 @@ TEST_CASE_FIXTURE(Runs, "a folder that belongs to another run is refused, and le
   refused("'seed' was 0, not 5", [&] { fit({}, 0.03, 5); });
   refused("'optimizer' was", [&] { fit({}, 0.02); });
   refused("another schedule", [&] { fit(ConstantRate{}); });
+  options.epochs = 8;
+  refused("another schedule", [&] { fit(ConstantRate{}); });
+  refused("another schedule",
+          [&] { fit([](Index step) { return step == 3 ? 0.5 : CosineDecay{.steps = 20}(step); }); });
+  refused("layer '4' has rate 0.1 in the run, and 0.2 here", [&] {
+    Network<Input<Dynamic, 12, 12, 3>, Conv3d<3, 3, 3, 8>, BatchNorm, ReLU, GlobalAvgPool, Dropout<0.2>, Dense<2>> net;
+    Trainer{net, SoftmaxCrossEntropy{}, optimizer(), one_thread}.fit(videos, options);
+  });
   refused("another model", [&] {
     Wide<4> net{{.classes = 2}};
     Trainer{net, SoftmaxCrossEntropy{}, optimizer(), one_thread}.fit(videos, options);
@@ -160,7 +168,7 @@ TEST_CASE_FIXTURE(Runs, "a model that cannot be continued is never replaced") {
   options.checkpoints.keep = 0;
   options.tensorboard = false;
   fit();
-  CHECK(files().size() == 5);
+  CHECK(files().size() == 6);
   CHECK_THROWS_WITH_AS(fit(), Contains("no checkpoint to go on from"), Error);
   remove(options.out / "run.json");
   CHECK_THROWS_WITH_AS(fit(), Contains("holds a trained model already"), Error);

@@ -1,7 +1,6 @@
 // A predictor sees a stream as the loader sees a video.
 #pragma once
 
-#include "lockstep/data/loader.hpp"
 #include "lockstep/train/predictor.hpp"
 #include "runs/fixtures.hpp"
 
@@ -20,7 +19,28 @@ inline double first_class(const Prediction& prediction) {
   return std::ranges::min(prediction.classes, {}, &ClassProbability::label).probability;
 }
 
-TEST_CASE_FIXTURE(Runs, "a predictor gives what the loader and the network give") {
+/// The first class's probability for the video's first clip, sampled as the loader does, over crops at the corners.
+inline double mean_over_crops(const Runs& runs, const VideoSource& video) {
+  const VideoOptions& options = runs.videos.options;
+  const PictureSize crop{12, 12}, size = resized_size(camera, crop, options);
+  std::vector<Index> frames = window_frames(video.info().timeline, options, 4, 0);
+  frames.resize(4, Index{frames.back()});
+  Classifier net{{.classes = 2}};
+  net.load(runs.options.out / "model.safetensors");
+  double mean = 0;
+  for (const Framing framing : {Framing{0, 0}, Framing{0, 1}, Framing{1, 0}, Framing{1, 1}}) {
+    Tensor<std::uint8_t, Dynamic, 4, 12, 12, 3> clip(1);
+    for (std::uint8_t* out = clip.data(); const Index frame : frames) {
+      video.read({&frame, 1}, size,
+                 [&](Index /*frame*/, PictureView picture) { crop_frame(picture, crop, framing, out); });
+      out += crop.bytes();
+    }
+    mean += probabilities({net(clip).data(), 2}, "")[0] / 4;
+  }
+  return mean;
+}
+
+TEST_CASE_FIXTURE(Runs, "a predictor gives the network's mean over crops that cover the frame") {
   Index frames = 30;
   SUBCASE("by stride") { videos.options = {.stride = 2, .normalisation = {.per_frame = true}}; }
   SUBCASE("by time") { videos.options = {.fps = 9, .short_side = 14, .normalisation = {.mean = {0.1F, 0.3F, 0.6F}}}; }
@@ -29,16 +49,8 @@ TEST_CASE_FIXTURE(Runs, "a predictor gives what the loader and the network give"
   SUBCASE("for one frame") { videos.options = {.fps = 9}, frames = 1; }
   fit();
   const std::vector<std::uint8_t> rgb = noise(frames);
-  VideoSet set;
-  set.add(std::make_shared<MemoryVideo>("noise", rgb, camera, 25), 0);
-  Loader loader(videos, set, {.frames = 4, .height = 12, .width = 12, .training = false, .windows = 2});
-  loader.start(0);
-  const Batch& batch = *loader.next();  // its first clip starts with the video
-  Classifier net{{.classes = 2}};
-  net.load(options.out / "model.safetensors");
-  const auto logits = net(Pixels<Dynamic, 4, 12, 12, 3>{
-      TensorView<const std::uint8_t, Dynamic, 4, 12, 12, 3>(batch.pixels.data(), 2), batch.normalisation});
-  const double expected = probabilities({logits.data(), 2}, "")[0];
+  const MemoryVideo video("noise", rgb, camera, 25);
+  const double expected = mean_over_crops(*this, video);
 
   Predictor predictor = Predictor::open<Wide<4>, Classifier>(options.out, {}, one_thread);
   for (const PixelFormat format : {PixelFormat::rgb, PixelFormat::bgr}) {
@@ -54,7 +66,13 @@ TEST_CASE_FIXTURE(Runs, "a predictor gives what the loader and the network give"
           predictor.push({1.7e9 + static_cast<double>(frame) / 25, format, camera, rows.data(), stride});
       if (window) windows.push_back(first_class(*window));
     }
-    const Prediction whole = predictor.finish();
+    const Prediction whole = predictor.classify(video);
+    if (frames == 30) {
+      CHECK(first_class(predictor.finish()) == doctest::Approx(first_class(whole)).epsilon(1e-5));
+    } else {
+      CHECK_THROWS_WITH_AS(predictor.finish(), Contains("the stream filled no window of 4 frames at 9 a second"),
+                           Error);
+    }
     CHECK((windows.size() > 1) == (frames == 30));
     CHECK((windows.empty() ? first_class(whole) : windows[0]) == doctest::Approx(expected).epsilon(1e-5));
     CHECK(whole.classes[0].probability >= 0.5);
@@ -93,8 +111,35 @@ TEST_CASE_FIXTURE(Runs, "a predictor names what it cannot take, and goes on") {
   CHECK_THROWS_WITH_AS(push(NAN), Contains("cannot be nan"), Error);
   CHECK_THROWS_WITH_AS(push(6, 31), Contains("rows of 93 bytes"), Error);
   CHECK_THROWS_WITH_AS(predictor.push({6, PixelFormat::nv12, camera}), Contains("no pixels"), Error);
-  CHECK(push(1e12));  // a long gap costs one window
-  CHECK(predictor.finish().start == 5);
+  for (int frame = 1; frame <= 4; ++frame) CHECK(push(5 + frame / 25.0).has_value() == (frame == 4));
+  for (int frame = 0; frame <= 4; ++frame) CHECK(push(1000 + frame / 25.0).has_value() == (frame == 4));  // after a gap
+  CHECK(!push(1e12));
+  const Prediction whole = predictor.finish();
+  CHECK(whole.start == 5);
+  CHECK(whole.end == 1000.12);
+}
+
+TEST_CASE_FIXTURE(Runs, "a stream whose times are unset or in milliseconds has no answer") {
+  videos.options = {.fps = 12.5};
+  fit();
+  Predictor predictor = Predictor::open<Classifier>(options.out, {}, one_thread);
+  const std::vector<std::uint8_t> rgb = noise(1);
+  const auto push = [&](double seconds) { return predictor.push({seconds, PixelFormat::rgb, camera, rgb.data()}); };
+  const auto stream = [&](int frames, double period) {
+    predictor.reset();
+    int answers = 0;
+    for (int frame = 0; frame < frames; ++frame) answers += push(frame * period) ? 1 : 0;
+    CHECK(answers == 0);
+  };
+  for (const auto& [period, cause] :
+       std::map<double, const char*>{{0, "set each CameraFrame's .seconds"}, {40, "is .seconds in milliseconds?"}}) {
+    stream(10, period);
+    CHECK_THROWS_WITH_AS(predictor.finish(), Contains(cause), Error);
+    const double apart = period;
+    CHECK_THROWS_WITH_AS(stream(100, apart), Contains(cause), Error);
+  }
+  for (int frame = 1; frame <= 10; ++frame) push(640 + frame / 25.0);  // right times, after the frame that was refused
+  CHECK(predictor.finish().start == 640.04);
 }
 
 }  // namespace lockstep::test

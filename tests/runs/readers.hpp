@@ -42,7 +42,8 @@ class Readers {
     if (kind == 1) trainer_.save_checkpoint(folder_ / "sample");
     if (kind < first_text) return contents(folder_ / "sample");
     return std::array{
-        R"({"lockstep_run":1,"network":[{"name":"0","kind":"Dense","output":[-1,2]}],"data":{"classes":["a","b"],
+        R"({"lockstep_run":1,"network_type":"0","training":{"optimizer":"SoftmaxCrossEntropy; SGD"},
+            "network":[{"name":"0","kind":"Dense","inputs":[0],"output":[-1,2]}],"data":{"classes":["a","b"],
             "frames":4,"width":8,"height":8,"fps":12.5,"stride":0,"folder_fps":25,"short_side":0,"stretch_width":0,
             "stretch_height":0,"random_crop":1,"flip":1,"mean":[0.4,0.4,0.4],"deviation":[1,1,1],"standardise_frames":0}})",
         "path,label,split\n\"a, 1.mp4\",cat,train\nb.mp4,dog,train\nc.mp4,dog,test\n",

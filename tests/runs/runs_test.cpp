@@ -1,7 +1,12 @@
 // The cases share one network, so they share one unit.
+#include "runs/data_set_cases.hpp"
 #include "runs/fit_cases.hpp"
+#include "runs/folder_cases.hpp"
+#include "runs/large_report_cases.hpp"
 #include "runs/predictor_cases.hpp"
+#include "runs/predictor_choice_cases.hpp"
 #include "runs/reader_cases.hpp"
+#include "runs/release_cases.hpp"
 #include "runs/report_cases.hpp"
 #include "runs/resume_cases.hpp"
 #include "runs/task_cases.hpp"

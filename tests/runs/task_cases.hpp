@@ -13,7 +13,7 @@ struct BlankClips : Task {
 
   TaskDescription prepare(const TaskSetup& /*setup*/) override { return {"blank", {}, 1}; }
   void start(Index /*epoch*/, Index /*step*/) override {}
-  TaskBatch next() override { return {Classifier::inputs(clips), targets.data(), Dims{2, 2}, {0, 2}}; }
+  TaskBatch next() override { return {Classifier::inputs(clips), targets.data(), Dims{2, 2}, {}}; }
   Evaluation evaluate(HeldOut /*set*/, Learner& /*learner*/) override { return {}; }
 };
 

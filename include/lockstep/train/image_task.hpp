@@ -24,7 +24,7 @@ class ImageTask final : public detail::LoadedTask<Images, ImageLoader> {
     if (const Dims expected = data_.has_masks ? sample_.with_channels(classes) : Dims{classes}; output_ != expected) {
       throw Error("these images need an output of {}, not {}", to_string(expected), to_string(output_));
     }
-    return {data_.fingerprint(), settings().stored(), steps};
+    return {data_.fingerprint(), settings().stored(), steps, inventory()};
   }
 
   TaskBatch next() override { return next_with(&Batch::labels); }
@@ -59,6 +59,19 @@ class ImageTask final : public detail::LoadedTask<Images, ImageLoader> {
 
  private:
   ImageSettings settings() const { return {names_, data_.palette, data_.options, size()}; }
+
+  /// An image's labels are not known until it is read, so they count as part of its contents.
+  Inventory inventory() const {
+    Inventory result{.skips_unreadable = data_.options.skip_unreadable};
+    for (const Subset subset : {Subset::train, Subset::validation, Subset::test}) {
+      for (const Image& image : detail::set_of(data_, subset)) {
+        const auto contents = detail::Digest().add(static_cast<Index>(image.checksum)).add(image.digest);
+        result.samples.push_back({subset, image.name, "", contents.hex()});
+      }
+    }
+    for (const SkippedVideo& image : data_.skipped) result.skipped.push_back({{image.subset, image.name}, image.cause});
+    return result;
+  }
 
   ConfusionMatrix count_pixels(const ImageSet& set, Learner& learner) const {
     const Segmenter segmenter(settings(), [&](const Segmenter::Window& window) {

@@ -106,7 +106,7 @@ class LoadedTask : public Task {
 
   /// Adds up the counts of all processes.
   static Evaluation evaluation(Index samples, ConfusionMatrix counts, Learner& learner) {
-    learner.sum_over_ranks(counts.totals());
+    counts.sum_over_ranks(learner);
     const double accuracy = counts.accuracy();
     return {.samples = samples, .accuracy = accuracy, .confusion = std::move(counts)};
   }

@@ -1,13 +1,12 @@
-// Classifies a stream of frames with a finished run, by the run's own sampling and preprocessing. Needs no FFmpeg.
+// Classifies a stream of frames or a video with a finished run, by the run's own sampling and preprocessing. Needs no
+// FFmpeg.
 #pragma once
 
 #include <optional>
 
-#include "lockstep/data/clip_window.hpp"
-#include "lockstep/runtime/network.hpp"
-#include "lockstep/train/clip_settings.hpp"
-#include "lockstep/train/probabilities.hpp"
-#include "lockstep/train/run_description.hpp"
+#include "lockstep/data/stream_clock.hpp"
+#include "lockstep/data/video_source.hpp"
+#include "lockstep/train/clip_classifier.hpp"
 
 namespace lockstep {
 
@@ -31,111 +30,110 @@ struct PredictorOptions {
 /// Serves one stream at a time, in memory that does not grow with it.
 class Predictor {
  public:
-  /// Takes the first of `Nets` that has the run's layers. Its output is a score for each class, for the clip or for
-  /// each frame.
+  /// Takes the first of `Nets` that has the run's layers and options. Its output is a score for each class, for the
+  /// clip or for each frame.
   template <class... Nets, class Device = CpuDevice>
   static Predictor open(const std::filesystem::path& folder, const PredictorOptions& options = {},
                         const Device& device = {}) {
-    const RunDescription run = read_run(folder);
-    if (!run.settings.contains("frames")) throw Error("{} is not a run on clips of video", folder.string());
-    Predictor predictor(ClipSettings::read(run.settings), options);
-    if ((predictor.template load<Nets>(folder, run, device) || ...)) return predictor;
-    throw Error("{} holds another network than this program was built for", folder.string());
+    if (options.hop < 0) throw Error("a window cannot move by {} frames", options.hop);
+    return {detail::ClipClassifier::open<Nets...>(folder, device), options};
   }
 
   /// The run's class names and preprocessing.
-  const ClipSettings& clip() const { return clip_; }
+  const ClipSettings& clip() const { return classifier_.clip(); }
 
   /// Copies what it needs of the frame. Once a window is due, it runs the network and gives that window's prediction.
+  /// After a gap in time, the window fills anew. The stream goes on after a frame that is refused.
   std::optional<Prediction> push(const CameraFrame& frame) {
-    stream_.unseen += stream_.window.push(frame);
-    if (std::ssize(stream_.window.samples()) < clip_.frames || (stream_.windows > 0 && stream_.unseen < hop_))
-      return {};
-    return classify(stream_);
+    Picture picture = stream_.window.resized(frame);
+    if (stream_.clock.advance(frame.seconds)) {
+      stream_.window = new_window();
+      stream_.unseen = 0;
+    }
+    return add(stream_, frame.seconds, std::move(picture));
   }
 
   /// Gives the mean over all the stream's windows, the last of which ends with it, and starts a new stream.
+  /// A stream that filled no window has no answer, and this throws.
   Prediction finish() {
     Stream ended = std::exchange(stream_, new_stream());
-    if (ended.window.end() + ended.unseen > 0) classify(ended);
-    for (double& sum : ended.sums) sum /= ended.windows;
-    return ranked(ended.sums, ended.start, ended.window.samples().back().seconds);
+    if (ended.window.end() + ended.unseen > 0 && ended.window.is_full()) classify_window(ended);
+    if (ended.windows > 0) return mean_of(ended);
+    const VideoOptions& options = clip().options;
+    const std::string rate =
+        options.stride > 0 ? fmt::format("a stride of {}", options.stride) : fmt::format("{} a second", options.fps);
+    throw Error("the stream filled no window of {} frames at {}: {}", clip().frames, rate, ended.clock.shortfall());
   }
 
   /// Drops the stream so far.
   void reset() { stream_ = new_stream(); }
 
+  /// The mean over the windows of a whole video, such as `open_video` gives. A video that is shorter than a clip
+  /// repeats its last frame, as in training. The stream is left as it is.
+  Prediction classify(const VideoSource& video) {
+    const Timeline& timeline = video.info().timeline;
+    Stream whole = new_stream();
+    video.read(every_frame(timeline), resized_size(video.info().size, clip().size, clip().options),
+               [&](Index frame, PictureView view) {
+                 Picture picture{view.size};
+                 view.copy_to(picture.row(0));
+                 add(whole, timeline.start(frame), std::move(picture));
+               });
+    if (whole.window.end() + whole.unseen > 0) classify_window(whole);
+    return mean_of(whole);
+  }
+
  private:
   struct Stream {
     detail::ClipWindow window;
+    detail::StreamClock clock;
     std::vector<double> sums;  // of the windows' probabilities
     Index unseen = 0;          // samples since the last window
-    double windows = 0, start = 0;
+    double windows = 0, start = 0, end = 0;
   };
 
-  Predictor(ClipSettings clip, const PredictorOptions& options)
-      : clip_(std::move(clip)), hop_(options.hop > 0 ? options.hop : ceil_div(clip_.frames, 2)) {
-    if (options.hop < 0) throw Error("a window cannot move by {} frames", options.hop);
-  }
+  Predictor(detail::ClipClassifier classifier, const PredictorOptions& options)
+      : classifier_(std::move(classifier)), hop_(options.hop > 0 ? options.hop : ceil_div(clip().frames, 2)) {}
 
+  detail::ClipWindow new_window() const { return {clip().options, clip().frames, clip().size}; }
   Stream new_stream() const {
-    return {{clip_.options, clip_.frames, clip_.size}, std::vector<double>(clip_.class_names.size())};
-  }
-  Dims input() const { return {clip_.frames, clip_.size.height, clip_.size.width, 3}; }
-
-  template <class Net, class Device>
-  bool load(const std::filesystem::path& folder, const RunDescription& run, const Device& device) {
-    using Root = typename Net::Root;
-    using B = typename Device::Backend;
-    const Index classes = std::ssize(clip_.class_names);
-    if (classes == 0 || !graph::census_of<Root>.inputs[0].agrees_with(input())) return false;
-    const graph::Graph graph = graph::build<Root>({.classes = classes});
-    if (!run.describes(graph) || graph.output.shape.channels() != classes) return false;
-    Net net{{.classes = classes}};
-    net.load(folder / "model.safetensors");
-    network_ = make_predictions(device, net.model(), KernelMakers<B>::template of<Root>());
-    return true;
+    return {new_window(), detail::StreamClock(clip().options), std::vector<double>(clip().class_names.size())};
   }
 
-  /// A short clip repeats its last frame. Scores for each frame are averaged over the real ones.
-  Prediction classify(Stream& stream) {
-    const auto& samples = stream.window.samples();
-    std::vector<std::uint8_t> pixels;
-    for (std::size_t frame = 0; frame < detail::to_size(clip_.frames); ++frame) {
-      const std::vector<std::uint8_t>& rgb = samples[std::min(frame, samples.size() - 1)].picture.rgb;
-      pixels.insert(pixels.end(), rgb.begin(), rgb.end());
-    }
-    const std::vector<Affine> affines = clip_affines(pixels, clip_.size, clip_.options.normalisation);
-    Inputs inputs;
-    inputs.add(pixels.data(), input().with_front(1), affines);
-    std::vector<float> logits(detail::to_size(network_->output_dims(inputs, {}).size()));
-    network_->predict(inputs, {}, logits.data());
+  std::optional<Prediction> add(Stream& stream, double seconds, Picture picture) {
+    const bool was_full = stream.window.is_full();
+    stream.unseen += stream.window.push(seconds, std::move(picture));
+    if (!stream.window.is_full() || (was_full && stream.unseen < hop_)) return {};
+    return classify_window(stream);
+  }
 
-    const std::size_t classes = stream.sums.size(), rows = std::min(logits.size() / classes, samples.size());
-    std::vector<double> mean(classes);
-    for (std::size_t row = 0; row < rows; ++row) {
-      const std::vector<double> own = probabilities(std::span(logits).subspan(row * classes, classes), "a window");
-      for (std::size_t k = 0; k < classes; ++k) mean[k] += own[k] / static_cast<double>(rows);
-    }
-    for (std::size_t k = 0; k < classes; ++k) stream.sums[k] += mean[k];
-    if (stream.windows++ == 0) stream.start = samples.front().seconds;
+  Prediction classify_window(Stream& stream) {
+    const std::vector<double> own = classifier_.classify(stream.window);
+    for (std::size_t k = 0; k < own.size(); ++k) stream.sums[k] += own[k];
+    const double start = stream.window.samples().front().seconds;
+    if (stream.windows++ == 0) stream.start = start;
+    stream.end = stream.window.samples().back().seconds;
     stream.unseen = 0;
-    return ranked(mean, samples.front().seconds, samples.back().seconds);
+    return ranked(own, start, stream.end);
+  }
+
+  Prediction mean_of(Stream& stream) const {
+    for (double& sum : stream.sums) sum /= stream.windows;
+    return ranked(stream.sums, stream.start, stream.end);
   }
 
   Prediction ranked(const std::vector<double>& shares, double start, double end) const {
     Prediction result{start, end, {}};
     for (std::size_t k = 0; k < shares.size(); ++k) {
-      result.classes.push_back({static_cast<int>(k), clip_.class_names[k], shares[k]});
+      result.classes.push_back({static_cast<int>(k), clip().class_names[k], shares[k]});
     }
     std::ranges::sort(result.classes, {},
                       [](const ClassProbability& each) { return std::pair(-each.probability, each.label); });
     return result;
   }
 
-  ClipSettings clip_;
+  detail::ClipClassifier classifier_;
   Index hop_;
-  std::unique_ptr<Predictions> network_;
   Stream stream_ = new_stream();
 };
 

@@ -6,6 +6,7 @@
 #include "lockstep/data/questions.hpp"
 #include "lockstep/train/fit.hpp"
 #include "lockstep/train/probabilities.hpp"
+#include "lockstep/train/question_inventory.hpp"
 #include "lockstep/train/question_settings.hpp"
 
 namespace lockstep {
@@ -17,6 +18,9 @@ struct QuestionTaskOptions {
   CacheOptions cache{};
   /// Also score the held-out questions with other questions' videos, with their words, and with frames out of order.
   bool ablations = false;
+  /// The run's folder. If it holds checkpoints, the task keeps that run's words and answers, so the network stays the
+  /// same when the questions about an unreadable video are left out.
+  std::filesystem::path run{};
 };
 
 /// The words and answers are those of the training questions. Any other answer counts as missed.
@@ -34,6 +38,7 @@ class QuestionTask final : public Task {
         settings_.answers.push_back(question.answer);
     }
     settings_.vocabulary = Vocabulary(std::move(words));
+    if (!options_.run.empty()) keep_words_of(options_.run);
     if (options_.encoder) {
       settings_.encoder = options_.encoder->identity;
       features_.emplace(options_.sampling, *options_.encoder, options_.cache);
@@ -52,16 +57,8 @@ class QuestionTask final : public Task {
     }
     loading_ = LoaderOptions{.batch = setup.batch, .seed = setup.seed, .rank = setup.rank, .ranks = setup.ranks};
     loader_.reset();
-    detail::Digest digest;
-    for (const auto* set : {&questions_.train, &questions_.validation, &questions_.test}) {
-      digest.add(std::ssize(*set));
-      for (const auto& [video, text, answer, type] : *set) {
-        digest.add(detail::Path(video->info().name).filename().string()).add(video->info().timeline.frames());
-        for (const std::string& word : split_words(text)) digest.add(word);
-        digest.add(detail::comparable(answer));
-      }
-    }
-    return {digest.hex(), settings_.stored(), ceil_div(std::ssize(questions_.train), setup.batch)};
+    return {detail::fingerprint_of(questions_), settings_.stored(), ceil_div(std::ssize(questions_.train), setup.batch),
+            detail::inventory_of(questions_)};
   }
 
   void start(Index epoch, Index step) override {
@@ -104,6 +101,17 @@ class QuestionTask final : public Task {
   }
 
  private:
+  void keep_words_of(const std::filesystem::path& run) {
+    if (!exists(run / "run.json") || !exists(run / "checkpoints") || is_empty(run / "checkpoints")) return;
+    const Settings stored = read_run(run).settings;
+    if (!stored.contains("vocabulary")) return;  // `fit` refuses the folder
+    const QuestionSettings earlier = QuestionSettings::read(stored);
+    settings_.vocabulary = earlier.vocabulary;
+    settings_.answers = earlier.answers;
+    labels_.clear();
+    for (int label = 0; const std::string& answer : settings_.answers) labels_[detail::comparable(answer)] = label++;
+  }
+
   FrameReader reader() {
     const WholeVideo& sampling = options_.sampling;
     if (features_) {

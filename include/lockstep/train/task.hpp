@@ -6,6 +6,7 @@
 
 #include "lockstep/io/settings.hpp"
 #include "lockstep/train/fit_options.hpp"
+#include "lockstep/train/inventory.hpp"
 #include "lockstep/train/run_description.hpp"
 #include "lockstep/train/session.hpp"
 
@@ -28,6 +29,8 @@ struct TaskDescription {
   /// batches. `read_run` gives them back. A run resumes only if they and the fingerprint are the same.
   Settings settings;
   Index steps_per_epoch = 0;  ///< the same in every process
+  /// Optional. With it, a refusal to resume names the first sample that differs, and unreadable ones may be left out.
+  Inventory inventory{};
 };
 
 /// This process's share of a batch, which may be empty. Its memory is the task's.

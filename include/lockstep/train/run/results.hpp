@@ -14,7 +14,10 @@ inline Json json_of(const ClassScores& scores) {
           {"samples", std::llround(scores.samples)}};
 }
 
+/// Writes the files that are missing. Any that are there describe this very model, as `RunStore` has set others aside.
 inline void write_results(const RunStore& store, const FitResult& result) {
+  const RunFolder& folder = store.folder;
+  folder.check_in_place();
   const Evaluation& scores = result.held_out;
   Json metrics = scores.numbers;
   metrics.update({{"steps", result.steps},
@@ -22,6 +25,7 @@ inline void write_results(const RunStore& store, const FitResult& result) {
                   {"seconds", result.seconds},
                   {"held_out_samples", scores.samples}});
   if (scores.samples > 0) metrics["accuracy"] = scores.accuracy;
+  if (!store.left_out.empty()) metrics["left_out"] = store.left_out;
   if (store.best_accuracy >= 0)
     metrics["best"] = {{"step", store.best_step}, {"validation_accuracy", store.best_accuracy}};
   if (const ConfusionMatrix& confusion = scores.confusion; confusion.classes() > 0) {
@@ -31,11 +35,15 @@ inline void write_results(const RunStore& store, const FitResult& result) {
       row["name"] = confusion.class_names()[to_size(k)];
       metrics["classes"].push_back(row);
     }
-    write_atomically(store.folder.path / "confusion.txt", [&](std::ostream& out) { out << confusion.text(); });
-    const Picture picture = confusion.picture();
-    write_png(store.folder.path / "confusion.png", picture.rgb.data(), picture.size.width, picture.size.height);
+    if (!RunFolder::holds(folder.confusion_text)) {
+      write_atomically(folder.confusion_text, [&](std::ostream& out) { out << confusion.text(); });
+    }
+    if (!RunFolder::holds(folder.confusion_picture)) {
+      const Picture picture = confusion.picture();
+      write_png(folder.confusion_picture, picture.rgb.data(), picture.size.width, picture.size.height);
+    }
   }
-  write_json(store.folder.metrics, metrics);
+  if (!RunFolder::holds(folder.metrics)) write_json(folder.metrics, metrics);
 }
 
 }  // namespace lockstep::detail

@@ -14,14 +14,12 @@ class Run {
  public:
   Run(Session& session, Task& task, const TaskDescription& data, const FitOptions& options)
       : session_(session), options_(options), state_{session.model, learner_, task, data.steps_per_epoch} {
-    const Index most = options.epochs * data.steps_per_epoch;
-    span_ = {session.steps, options.max_steps > 0 ? std::min(most, options.max_steps) : most};
+    span_ = RunSpan::of(session.steps, data.steps_per_epoch, options);
     std::optional<Checkpoint> checkpoint;
     in_first_process(learner_, [&] {
       if (options.out.empty()) return;
       store_ = std::make_unique<RunStore>(session, options);
-      checkpoint =
-          store_->open(span_, [&](const RunSpan& span) { return describe_run(session, data, options.batch, span); });
+      checkpoint = store_->open(span_, data, options);
     });
     if (shared(learner_, checkpoint.has_value()))
       resume(checkpoint ? std::move(*checkpoint) : checkpoint_of(session, nullptr));
@@ -35,22 +33,22 @@ class Run {
   }
 
   FitResult fit() {
+    const bool was_finished = done() == state_.steps;
     while (done() < state_.steps && !requests_.stop && !requests_.finish) train_epoch();
     const bool stopped = requests_.stop && !requests_.finish && done() < state_.steps;
     FitResult result{done(), state_.epoch.loss, notes().seconds, {}, stopped};
     if (store_) result.damaged = store_->damaged;
     // The weights are saved first, so that an unreadable held-out sample cannot lose them.
     in_first_process(learner_, [&] {
-      if (store_) store_->save(notes());
+      if (!store_) return;
+      store_->folder.check_in_place();
+      store_->save(notes());
     });
     if (stopped) return result;
     state_.steps = done();
     learner_.hold_average(true);
     in_first_process(learner_, [&] {
-      if (!store_) return;
-      finite_weights(session_);
-      ::unlink(store_->folder.metrics.c_str());  // it may be a shorter run's
-      save_weights(store_->folder.model, *session_.model.weights);
+      if (store_) save_model(was_finished);
     });
     result.held_out = evaluate(HeldOut::test);
     if (result.held_out.samples == 0) result.held_out = validation_ ? *validation_ : evaluate(HeldOut::validation);
@@ -76,13 +74,27 @@ class Run {
     restore(session_, checkpoint);
   }
 
+  /// A run that had finished before this call keeps its files.
+  void save_model(bool was_finished) {
+    if (!was_finished) store_->set_results_aside();  // whatever has taken their names while the run trained
+    show_notices();
+    if (RunFolder::holds(store_->folder.model)) return;
+    finite_weights(session_);
+    save_weights(store_->folder.model, *session_.model.weights);
+  }
+
+  void show_notices() {
+    for (const std::string& notice : std::exchange(store_->notices, {})) {
+      if (options_.progress) std::fprintf(options_.progress, "%s\n", printable(notice).c_str());
+    }
+  }
+
   void start_callbacks() {
     if (options_.progress) callbacks_.push_back(&progress_.emplace(options_.progress));
-    if (store_ && options_.tensorboard) callbacks_.push_back(&tensorboard_.emplace(options_.out, done()));
+    if (store_ && options_.tensorboard)
+      callbacks_.push_back(&tensorboard_.emplace(options_.out, done(), options_.progress));
     callbacks_.insert(callbacks_.end(), options_.callbacks.begin(), options_.callbacks.end());
-    for (std::size_t k = 0; store_ && options_.progress && k < store_->damaged.size(); ++k) {
-      std::fprintf(options_.progress, "%s; it is set aside\n", printable(store_->damaged[k]).c_str());
-    }
+    if (store_) show_notices();
     watch_ = {};
     tell(&Callback::on_start);
   }
@@ -92,7 +104,8 @@ class Run {
     for (Callback* callback : callbacks_) (callback->*event)(state_, details...);
   }
 
-  /// Or the rest of one. A period of several steps ends with the epoch, so that validation sees all of it.
+  /// Trains to the end of the present epoch. Gradients that are being accumulated are applied at its last step, so that
+  /// validation sees them.
   void train_epoch() {
     const Index length = state_.steps_per_epoch, epoch = done() / length;
     const Index end = std::min(state_.steps, (epoch + 1) * length);
@@ -106,6 +119,7 @@ class Run {
     }
     report();
     tell(&Callback::on_epoch);
+    if (store_) store_->folder.check_in_place();
     validation_ = evaluate_average();
     if (store_ && validation_->samples > 0) store_->save_if_best(notes(), validation_->accuracy);
     checkpoint_if_due();

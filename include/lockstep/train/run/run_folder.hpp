@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 
 #include "lockstep/core/error.hpp"
 #include "lockstep/core/shape.hpp"
+#include "lockstep/io/text.hpp"
 
 namespace lockstep::detail {
 
@@ -31,7 +33,9 @@ class RunFolder {
   RunFolder& operator=(const RunFolder&) = delete;
 
   const Path path;
-  const Path model = path / "model.safetensors", description = path / "run.json", metrics = path / "metrics.json";
+  const Path model = path / "model.safetensors", description = path / "run.json", samples = path / "samples.json";
+  const Path metrics = path / "metrics.json", confusion_text = path / "confusion.txt",
+             confusion_picture = path / "confusion.png";
   const Path checkpoints = path / "checkpoints", best = checkpoints / "best.safetensors";
 
   Path checkpoint(Index step) const { return checkpoints / fmt::format("step-{:09}.safetensors", step); }
@@ -45,7 +49,21 @@ class RunFolder {
 
   bool holds_weights() const { return holds(model) || holds(best) || !step_checkpoints().empty(); }
 
-  /// Removes the halves of files that a killed run left.
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw Error("{} {}: choose another folder", path.string(), printable(cause));
+  }
+
+  /// Throws if the folder or its run.json has been deleted or moved, since what is written then is not a whole run.
+  void check_in_place() const {
+    struct stat claimed {
+    }, named{};
+    const bool is_same = ::fstat(lock_, &claimed) == 0 && ::stat(path.c_str(), &named) == 0 &&
+                         claimed.st_dev == named.st_dev && claimed.st_ino == named.st_ino;
+    if (is_same && holds(description)) return;
+    throw Error("{} was deleted or moved while the run was using it", (is_same ? description : path).string());
+  }
+
+  /// Removes the temporary files that a killed run left half written.
   void tidy() const {
     for (const Path& folder : {path, checkpoints}) {
       for (const Path& part : files(folder, ".", 16, ".part")) ::unlink(part.c_str());

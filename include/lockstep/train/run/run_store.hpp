@@ -1,11 +1,10 @@
-// Keeps a run in its folder: decides whether the folder is this run's, and writes and finds its checkpoints.
+// Keeps a run in its folder: opens it, and writes and finds its checkpoints.
 #pragma once
 
-#include "lockstep/io/text.hpp"
 #include "lockstep/train/callback.hpp"
 #include "lockstep/train/run/checkpoint.hpp"
-#include "lockstep/train/run/identity.hpp"
-#include "lockstep/train/run/run_folder.hpp"
+#include "lockstep/train/run/continuation.hpp"
+#include "lockstep/train/run/result_files.hpp"
 #include "lockstep/train/run/stopwatch.hpp"
 
 namespace lockstep::detail {
@@ -33,30 +32,46 @@ class RunStore {
 
   const RunFolder folder;
   std::vector<std::string> damaged;
+  std::vector<std::string> notices;  ///< what the user should be told; whoever tells them clears this
+  Json left_out;                     ///< as in run.json
   double best_accuracy = -1;
   Index best_step = 0;
 
   /// The newest whole checkpoint, if there is one; `span` then starts where its run did. A folder that is refused is
-  /// left as it was. `describe(span)` gives the contents of run.json.
-  std::optional<Checkpoint> open(RunSpan& span, auto describe) {
+  /// left as it was.
+  std::optional<Checkpoint> open(RunSpan& span, const TaskDescription& data, const FitOptions& options) {
+    const bool resumes = folder.holds_weights();
+    if (resumes && !RunFolder::holds(folder.description))
+      folder.refuse("holds a trained model already, and no run.json");
+    refuse_foreign_files(folder);
     std::optional<Checkpoint> newest;
-    Json run;
-    if (folder.holds_weights()) {
-      if (!RunFolder::holds(folder.description)) refuse("holds a trained model already, and no run.json");
-      run = read_json(folder.description, [&](const Json& then) { return continuation(then, span, describe); });
-      newest = find_newest(span);
+    RunRecord record;
+    std::vector<std::string> changes;
+    if (resumes) {
+      read_json(folder.description, [&](const Json& then) {
+        record = RunRecord::resume(folder, then, session_, data, options);
+        newest = find_newest(record.span);
+        changes = record.samples.note_changes(newest ? newest->steps - record.span.first_step : 0);
+      });
     } else {
-      if (RunFolder::holds(folder.description)) read_run(folder.path);  // so that a stranger's file is not replaced
-      run = describe(span);
+      record = RunRecord::begin(session_, data, options);
+      changes = record.samples.note_changes(0);
     }
+    span = record.span;
     first_step_ = span.first_step;
     saved_step_ = newest ? newest->steps : first_step_;
     folder.tidy();
-    write_json(folder.description, run);
+    // Results that the new run.json would not describe leave before it comes.
+    const bool is_finished = saved_step_ - first_step_ == span.steps && has_whole_model(folder);
+    if (!is_finished || !record.same_length_and_format || !changes.empty()) set_results_aside();
+    if (!resumes) ::unlink(folder.description.c_str());  // of a start that saved nothing, perhaps on other samples
+    write_record(record);
+    if (resumes) notices.insert(notices.end(), changes.begin(), changes.end());
     if (const auto best = RunFolder::holds(folder.best) ? read(folder.best) : std::nullopt) {
       best_accuracy = notes_of(*best).validation_accuracy;
       best_step = best->steps - first_step_;
     }
+    for (const std::string& cause : damaged) notices.push_back(cause + "; it is set aside");
     for (const auto& path : unreadable_) std::rename(path.c_str(), (path.string() + ".damaged").c_str());
     return newest;
   }
@@ -96,36 +111,32 @@ class RunStore {
     if (options_.keep > 0) write(folder.best, notes);
   }
 
- private:
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw Error("{} {}: choose another folder", folder.path.string(), printable(cause));
+  void set_results_aside() {
+    const std::filesystem::path earlier = detail::set_results_aside(folder);
+    if (!earlier.empty()) notices.push_back("the earlier results are now in " + earlier.string());
   }
 
-  Json continuation(const Json& then, RunSpan& span, auto describe) const {
-    check_run_format(then, folder.description);
-    const Json& first = then.at("first_step");
-    if (!first.is_number_unsigned() || first > 1e15) refuse("has a damaged run.json");
-    span.first_step = first.get<Index>();
-    Json now = describe(span);
-    const std::string other = difference(then, now, /*at_start=*/session_.steps == span.first_step);
-    if (!other.empty()) refuse("holds a run with " + other);
-    now["first_weights_norm"] = then.at("first_weights_norm");
-    return now;
+ private:
+  void write_record(RunRecord& record) {
+    write_sample_list(folder.samples, record.samples.samples);
+    record.description["left_out"] = left_out = record.samples.left_out;
+    write_json(folder.description, record.description);
   }
 
   std::optional<Checkpoint> find_newest(const RunSpan& span) {
     for (const auto& path : folder.step_checkpoints()) {
       std::optional<Checkpoint> found = read(path);
       if (!found) continue;
-      if (found->steps < span.first_step || found->seed != session_.seed) refuse("holds a checkpoint of another run");
+      if (found->steps < span.first_step || found->seed != session_.seed)
+        folder.refuse("holds a checkpoint of another run");
       if (const Index done = found->steps - span.first_step; done > span.steps) {
-        refuse(fmt::format("holds a run of {} steps, more than the {} asked for", done, span.steps));
+        folder.refuse(fmt::format("holds a run of {} steps, more than the {} asked for", done, span.steps));
       }
       return found;
     }
-    if (!damaged.empty()) refuse(fmt::format("has no whole checkpoint ({})", damaged.front()));
-    if (RunFolder::holds(folder.model)) refuse("holds a trained model already, and no checkpoint to go on from");
-    if (session_.steps != span.first_step) refuse("holds a run that began at another step");
+    if (!damaged.empty()) folder.refuse(fmt::format("has no whole checkpoint ({})", damaged.front()));
+    if (RunFolder::holds(folder.model)) folder.refuse("holds a trained model already, and no checkpoint to go on from");
+    if (session_.steps != span.first_step) folder.refuse("holds a run that began at another step");
     return {};
   }
 
@@ -145,6 +156,7 @@ class RunStore {
     session_.learner->finish();
     Checkpoint checkpoint = checkpoint_of(session_, finite_weights(session_));
     notes.for_each([&](const char* key, double number) { checkpoint.notes[key] = number; });
+    folder.check_in_place();
     RunFolder::make(folder.checkpoints);
     checkpoint.save(path, *session_.model.weights);
   }

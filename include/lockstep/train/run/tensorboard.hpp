@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/io/event_file.hpp"
+#include "lockstep/io/text.hpp"
 #include "lockstep/train/callback.hpp"
 #include "lockstep/train/run/stopwatch.hpp"
 #include "lockstep/train/task.hpp"
@@ -10,7 +11,9 @@ namespace lockstep::detail {
 
 class TensorBoard final : public Callback {
  public:
-  TensorBoard(const std::filesystem::path& folder, Index step) : file_(folder, step + 1) {}
+  /// `warnings` may be null.
+  TensorBoard(const std::filesystem::path& folder, Index step, std::FILE* warnings)
+      : file_(folder, step + 1), warnings_(warnings) {}
 
   /// A point is the mean of the steps since the one before. There are at least 100, and one a second if steps allow.
   void on_step(RunState& run, const StepSummary& step) override {
@@ -26,7 +29,7 @@ class TensorBoard final : public Callback {
     file_.add_scalar("train/samples_per_second", means_.samples / std::exchange(seconds_, 0));
     means_ = {};
     logged_at_ = run.seconds;
-    if (last || run.seconds >= details_due_) add_details(run);
+    if (last || run.seconds >= details_due_) try_details(run);
     file_.write(run.step);
   }
 
@@ -39,9 +42,22 @@ class TensorBoard final : public Callback {
   }
 
  private:
-  /// Histograms and pictures are spaced so as to take at most 0.5% of the time.
-  void add_details(RunState& run) {
+  /// Histograms and pictures are spaced so as to take at most 0.5% of the time. A failure to make them is reported
+  /// once, and does not end the run.
+  void try_details(RunState& run) {
     const Stopwatch watch;
+    try {
+      add_details(run);
+    } catch (const std::exception& error) {
+      if (std::FILE* out = std::exchange(warnings_, nullptr)) {
+        std::fprintf(out, "some of TensorBoard's histograms and pictures are left out: %s\n",
+                     printable(error.what()).c_str());
+      }
+    }
+    details_due_ = run.seconds + std::max(5.0, 200 * watch.seconds());
+  }
+
+  void add_details(RunState& run) {
     Weights& weights = *run.model.weights;
     const float* values = weights.read();
     const std::vector<float> gradients = run.learner.gradients();
@@ -57,7 +73,6 @@ class TensorBoard final : public Callback {
                                             });
     }
     for (const auto& [name, picture] : run.task.pictures(run.learner.predictions())) add(name, picture);
-    details_due_ = run.seconds + std::max(5.0, 200 * watch.seconds());
   }
 
   void add(const std::string& tag, const Picture& picture) {
@@ -65,6 +80,7 @@ class TensorBoard final : public Callback {
   }
 
   EventFile file_;
+  std::FILE* warnings_;
   StepMeans means_;
   double seconds_ = 0, logged_at_ = 0, details_due_ = 0;
 };

@@ -16,12 +16,27 @@ class VideoTask final : public ClipTask {
 
   Evaluation evaluate(HeldOut set, Learner& learner) override { return score(held_out_set(data_, set), learner); }
 
+  /// Each process takes whole videos, so that none has to keep or send every video's probabilities.
   Evaluation score(const VideoSet& set, Learner& learner) const {
     if (set.empty()) return {};
+    const Index first = share_start(set.size(), loading_.rank, loading_.ranks);
+    VideoSet own;
+    for (Index i = first; i < share_start(set.size(), loading_.rank + 1, loading_.ranks); ++i)
+      own.add(set.video(i), set.label(i));
+    LoaderOptions options = loading_;
+    options.batch = ceil_div(loading_.batch, loading_.ranks);
+    options.rank = 0;
+    options.ranks = 1;
+    options.training = false;
+    options.windows = windows_;
     VideoVotes votes(set, names_);
-    predict_all(set, windows_, learner, [&](const Batch& batch, const std::vector<float>& scores) {
-      for (std::size_t clip = 0; const Index video : batch.videos) votes.add_clip(video, row_of(scores, clip++).data());
-    });
+    Loader loader(data_, own, options);
+    loader.start(0);
+    while (const Batch* batch = loader.next()) {
+      const std::vector<float> scores = predict(learner.predictions(), inputs(*batch));
+      for (std::size_t clip = 0; const Index video : batch->videos)
+        votes.add_clip(first + video, row_of(scores, clip++).data());
+    }
     learner.sum_over_ranks(votes.totals());
     return votes.result();
   }
@@ -30,7 +45,7 @@ class VideoTask final : public ClipTask {
   std::map<std::string, Picture> pictures(Predictions& predictions) override {
     if (batch_->size == 0) return {};
     constexpr Index margin = 48;
-    const PictureSize size = this->size();
+    const PictureSize whole = this->size(), size = thumbnail_size(whole);
     const Index rows = std::min<Index>(batch_->size, 4), columns = std::min<Index>(sample_[0], 6);
     const std::vector<float> logits = predict(predictions, inputs(*batch_).slice(0, rows));
     Picture sheet{PictureSize::checked(2 * margin + columns * size.width, rows * size.height)};
@@ -43,10 +58,19 @@ class VideoTask final : public ClipTask {
       draw_number(sheet, predicted, margin * 3 / 2, middle, 3, {255, 255, 255});
       for (Index column = 0; column < columns; ++column) {
         const Index frame = row * sample_[0] + column * sample_[0] / columns;
-        sheet.paste({batch_->pixels.data() + frame * size.bytes(), size}, 2 * margin + column * size.width, top);
+        const PictureView picture{batch_->pixels.data() + frame * whole.bytes(), whole};
+        sheet.paste(size == whole ? picture : resize(picture, size).view(), 2 * margin + column * size.width, top);
       }
     }
     return {{"class, prediction and augmented clip", sheet}};
+  }
+
+ private:
+  static PictureSize thumbnail_size(PictureSize size) {
+    constexpr Index longest_side = 320;
+    const Index longest = std::max<Index>({size.width, size.height, longest_side});
+    return PictureSize::checked(ceil_div(size.width * longest_side, longest),
+                                ceil_div(size.height * longest_side, longest));
   }
 };
 

@@ -11,40 +11,53 @@ class VideoVotes {
  public:
   /// `class_names` has a name for each of the network's outputs.
   VideoVotes(const VideoSet& set, std::vector<std::string> class_names)
-      : set_(set), names_(std::move(class_names)), votes_(to_size(set.size()) * names_.size() + 3) {}
+      : set_(set), names_(std::move(class_names)), totals_(count_kinds + to_size(set.size())), votes_(names_.size()) {}
 
+  /// A video's clips must come one after the other, and all in one process.
   void add_clip(Index video, const float* logits) {
+    if (video != video_) close_video();
+    video_ = video;
     const std::vector<double> clip = probabilities({logits, names_.size()}, set_.name(video));
-    for (std::size_t k = 0; k < clip.size(); ++k) votes_of(video)[k] += clip[k];
+    for (std::size_t k = 0; k < clip.size(); ++k) votes_[k] += clip[k];
     const Index place = place_of(set_.label(video), clip);
-    votes_.end()[clips] += 1;
-    votes_.end()[clips_first] += place == 0 ? 1 : 0;
-    votes_.end()[clips_in_five] += place < 5 ? 1 : 0;
+    totals_[clips] += 1;
+    totals_[clips_first] += place == 0 ? 1 : 0;
+    totals_[clips_in_five] += place < 5 ? 1 : 0;
   }
 
   /// All that has been counted. The totals of several processes add up.
-  std::span<double> totals() { return votes_; }
+  std::span<double> totals() {
+    close_video();
+    return totals_;
+  }
 
   Evaluation result() {
+    close_video();
     ConfusionMatrix confusion(names_);
-    double in_five = 0;
-    for (Index video = 0; video < set_.size(); ++video) {
-      const std::span<const double> votes = votes_of(video);
-      confusion.add(set_.label(video), std::ranges::max_element(votes) - votes.begin());
-      in_five += place_of(set_.label(video), votes) < 5 ? 1 : 0;
-    }
+    for (Index video = 0; video < set_.size(); ++video)
+      confusion.add(set_.label(video), std::llround(predicted(video)));
+    const double accuracy = confusion.accuracy();
     return {set_.size(),
-            confusion.accuracy(),
-            {{"top5_accuracy", in_five / static_cast<double>(set_.size())},
-             {"clip_accuracy", votes_.end()[clips_first] / votes_.end()[clips]},
-             {"clip_top5_accuracy", votes_.end()[clips_in_five] / votes_.end()[clips]}},
-            confusion};
+            accuracy,
+            {{"top5_accuracy", totals_[videos_in_five] / static_cast<double>(set_.size())},
+             {"clip_accuracy", totals_[clips_first] / totals_[clips]},
+             {"clip_top5_accuracy", totals_[clips_in_five] / totals_[clips]}},
+            std::move(confusion)};
   }
 
  private:
-  enum FromEnd { clips = -3, clips_first, clips_in_five };
+  enum Count : std::size_t { clips, clips_first, clips_in_five, videos_in_five, count_kinds };
+  static constexpr Index no_video = -1;
 
-  std::span<double> votes_of(Index video) { return totals().subspan(to_size(video) * names_.size(), names_.size()); }
+  double& predicted(Index video) { return totals_[count_kinds + to_size(video)]; }
+
+  void close_video() {
+    if (video_ == no_video) return;
+    predicted(video_) = static_cast<double>(std::ranges::max_element(votes_) - votes_.begin());
+    totals_[videos_in_five] += place_of(set_.label(video_), votes_) < 5 ? 1 : 0;
+    std::ranges::fill(votes_, 0);
+    video_ = no_video;
+  }
 
   /// How many classes come before `label`. Of equal ones the lowest comes first.
   static Index place_of(int label, std::span<const double> votes) {
@@ -55,7 +68,9 @@ class VideoVotes {
 
   const VideoSet& set_;
   std::vector<std::string> names_;
-  std::vector<double> votes_;  // [video][class], then three counts
+  std::vector<double> totals_;  // each `Count`, then each video's predicted class
+  Index video_ = no_video;
+  std::vector<double> votes_;  // that video's summed probabilities
 };
 
 }  // namespace lockstep::detail
