@@ -12,7 +12,7 @@ VideoOptions preparation(bool small, bool original) {
 }
 
 template <class Net>
-void train(const example::Flags& flags, bool small) {
+FitResult train(const example::Flags& flags, bool small) {
   const bool original = flags.original();
   const Videos videos = example::open_data(flags, preparation(small, original));
   const Index frames = original ? 10 : 16;
@@ -25,8 +25,8 @@ void train(const example::Flags& flags, bool small) {
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, Adam{.learning_rate = rate, .l2 = original ? 1e-4 : 0});
   if (original) trainer.set_schedule(StaircaseDecay{.factor = 0.7, .steps = 1000});
 
-  example::fit(trainer, videos, flags, "c3d",
-               {.epochs = 20, .batch = original ? 32 * flags.all_replicas() : 16, .frames = frames});
+  return example::fit(trainer, videos, flags, "c3d",
+                      {.epochs = 20, .batch = original ? 32 * flags.all_replicas() : 16, .frames = frames});
 }
 
 int main(int argc, char** argv) try {
@@ -36,13 +36,10 @@ int main(int argc, char** argv) try {
   app.add_flag("--small", small, "Four narrow layers on 56x56 crops, in place of 78 million parameters");
   CLI11_PARSE(app, argc, argv);
 
-  if (small) {
-    train<models::C3dSmall<Dynamic, Dynamic>>(flags, small);
-  } else if (flags.original()) {
-    train<models::C3d<Dynamic, 10>>(flags, small);
-  } else {
-    train<models::C3d<Dynamic>>(flags, small);
-  }
+  const FitResult result = small              ? train<models::C3dSmall<Dynamic, Dynamic>>(flags, small)
+                           : flags.original() ? train<models::C3d<Dynamic, 10>>(flags, small)
+                                              : train<models::C3d<Dynamic>>(flags, small);
+  return example::exit_status(result.stopped);
 } catch (const std::exception& error) {
   return example::fail("c3d", error);
 }

@@ -13,7 +13,7 @@ void show(std::string_view what, const Prediction& prediction) {
   const ClassProbability& best = prediction.classes[0];
   fmt::print("{} {:.2f}-{:.2f} s: {} {:.3f}\n", what, prediction.start, prediction.end, printable(best.name),
              best.probability);
-  std::fflush(stdout);
+  example::flush_output();
 }
 
 int main(int argc, char** argv) try {

@@ -9,11 +9,8 @@ using namespace lockstep;
 
 /// The classic set-up takes every frame, from 0 to 1, and does not augment.
 VideoOptions preparation(const example::Flags& flags) {
-  if (!flags.original()) return {.fps = 12.5, .limit = flags.limit};
-  return {.stride = 1,
-          .limit = flags.limit,
-          .crop = Crop::centre,
-          .normalisation = {.mean = {0, 0, 0}, .deviation = {1, 1, 1}}};
+  if (!flags.original()) return {.fps = 12.5};
+  return {.stride = 1, .crop = Crop::centre, .normalisation = {.mean = {0, 0, 0}, .deviation = {1, 1, 1}}};
 }
 
 /// "frame.6" is the `Dense<50>`. The three rates keep their proportions.
@@ -25,7 +22,7 @@ auto original_optimizers(double rate) {
 }
 
 template <class Net>
-void train(const example::Flags& flags, const Videos& videos, const auto& optimizer) {
+FitResult train(const example::Flags& flags, const Videos& videos, const auto& optimizer) {
   Net net{{.classes = videos.class_count(), .seed = flags.seed}};
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, optimizer);
   if (flags.original()) trainer.set_schedule(ConstantRate{});
@@ -33,7 +30,7 @@ void train(const example::Flags& flags, const Videos& videos, const auto& optimi
       flags.original() ? FrameTaskOptions{.frames = 100, .test_windows = 1} : FrameTaskOptions{};
   example::say(videos.summary(clips.frames));
   FrameTask task(videos, net, clips);
-  example::fit(trainer, task, flags, "conv_lstm", {.epochs = 15, .batch = 8});
+  return example::fit(trainer, task, flags, "conv_lstm", {.epochs = 15, .batch = 8});
 }
 
 int main(int argc, char** argv) try {
@@ -41,15 +38,14 @@ int main(int argc, char** argv) try {
   example::Flags flags(app);
   CLI11_PARSE(app, argc, argv);
 
-  const Videos videos =
-      flags.data.empty() ? example::shapes::videos(preparation(flags)) : example::open_data(flags, preparation(flags));
+  const Videos videos = flags.data.empty() ? example::shapes::videos(flags.applied_to(preparation(flags)))
+                                           : example::open_data(flags, preparation(flags));
 
   const double rate = flags.learning_rate.value_or(1e-3);
-  if (flags.original()) {
-    train<models::ConvLstmOriginal<Dynamic>>(flags, videos, original_optimizers(rate));
-  } else {
-    train<models::ConvLstm<Dynamic>>(flags, videos, Adam{.learning_rate = rate});
-  }
+  const FitResult result = flags.original()
+                               ? train<models::ConvLstmOriginal<Dynamic>>(flags, videos, original_optimizers(rate))
+                               : train<models::ConvLstm<Dynamic>>(flags, videos, Adam{.learning_rate = rate});
+  return example::exit_status(result.stopped);
 } catch (const std::exception& error) {
   return example::fail("conv_lstm", error);
 }

@@ -73,6 +73,7 @@ int main(int argc, char** argv) try {
                         experiments.run<Classifier<SmallStage<16, 1>, SmallStage<32>>>("shallow") &&
                         experiments.run<models::C3dSmall<Dynamic>>("c3d-small");
   if (finished) example::say(experiments.table);
+  return example::exit_status(!finished);
 } catch (const std::exception& error) {
   return example::fail("experiments", error);
 }

@@ -79,6 +79,7 @@ int main() try {
   float last = first;
   while (trainer.steps() < 500) last = trainer.step(x, y);
   std::cout << "fitting a sine, the loss went from " << first << " to " << last << '\n';
+  if (!std::cout.flush()) throw Error("cannot write to standard output");
   return layer.passed() && loss.passed() && last < first / 10 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << "extend: " << error.what() << '\n';

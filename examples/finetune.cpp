@@ -14,8 +14,9 @@ struct Tuning {
   std::optional<Index> frames;
 };
 
+/// Returns the last stage's result.
 template <class Backbone>
-void train(example::Flags flags, const Tuning& tuning) {
+FitResult train(example::Flags flags, const Tuning& tuning) {
   // A backbone for clips gets them as it was trained on them. One for images gains little from near neighbours.
   constexpr bool clips = Backbone::sample.rank() == 4;
   const Videos videos = example::open_data(flags, {.fps = clips ? 15.0 : 2.0,
@@ -34,14 +35,15 @@ void train(example::Flags flags, const Tuning& tuning) {
     if (tuning.unfrozen_epochs > 0) fit.out = out / "head";
     auto trainer =
         flags.trainer(frozen, SoftmaxCrossEntropy{}, Adam{.learning_rate = flags.learning_rate.value_or(1e-2)});
-    if (example::fit(trainer, videos, flags, "finetune", fit).stopped || tuning.unfrozen_epochs == 0) return;
+    FitResult head = example::fit(trainer, videos, flags, "finetune", fit);
+    if (head.stopped || tuning.unfrozen_epochs == 0) return head;
   }
 
   WithFrozenNorms<models::Classifier<Backbone>> net(frozen, options);
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{}, Adam{.learning_rate = tuning.unfrozen_rate});
   flags.epochs = tuning.unfrozen_epochs;
   fit.out = out;
-  example::fit(trainer, videos, flags, "finetune", fit);
+  return example::fit(trainer, videos, flags, "finetune", fit);
 }
 
 int main(int argc, char** argv) try {
@@ -58,8 +60,9 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   if (flags.original()) throw Error("there is no original recipe for this example");
-  models::with_backbone_of(tuning.weights,
-                           [&]<class Backbone>(std::type_identity<Backbone>) { train<Backbone>(flags, tuning); });
+  const FitResult result = models::with_backbone_of(
+      tuning.weights, [&]<class Backbone>(std::type_identity<Backbone>) { return train<Backbone>(flags, tuning); });
+  return example::exit_status(result.stopped);
 } catch (const std::exception& error) {
   return example::fail("finetune", error);
 }

@@ -9,19 +9,6 @@
 
 using namespace lockstep;
 
-/// Decodes the video at the size that the run trained on, which spares converting all its pixels.
-Prediction classify(Predictor& predictor, const std::string& file) {
-  const ClipSettings& clip = predictor.clip();
-  const auto video = open_video(file, clip.options);
-  const Timeline& timeline = video->info().timeline;
-  predictor.reset();
-  const PictureSize size = resized_size(video->info().size, clip.size, clip.options);
-  video->read(every_frame(timeline), size, [&](Index frame, PictureView picture) {
-    predictor.push({.seconds = timeline.start(frame), .size = size, .pixels = picture.rgb, .stride = picture.stride});
-  });
-  return predictor.finish();
-}
-
 struct Answer {
   std::string file;
   std::vector<ClassProbability> top;
@@ -59,7 +46,7 @@ int main(int argc, char** argv) try {
   std::vector<Answer> rows;
   for (const std::string& file : files) {
     try {
-      rows.push_back({file, classify(predictor, file).classes});
+      rows.push_back({file, predictor.classify(*open_video(file, predictor.clip().options)).classes});
     } catch (const Error& error) {  // one bad file does not lose the others
       fmt::print(stderr, "predict: {}\n", printable(error.what()));
       continue;
@@ -71,6 +58,7 @@ int main(int argc, char** argv) try {
     fmt::print("\n");
   }
   if (!csv.empty()) write_csv(csv, rows, top);
+  example::flush_output();
   return rows.size() == files.size() ? 0 : 1;
 } catch (const std::exception& error) {
   return example::fail("predict", error);

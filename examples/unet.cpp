@@ -47,14 +47,15 @@ int main(int argc, char** argv) try {
   auto* to_segment = app.add_option("--segment", files, "Then draw overlays of these")->check(CLI::ExistingPath);
   app.add_option("--model", run, "Segment with this finished run, and do not train")
       ->needs(to_segment)
-      ->excludes("DATA", "--out");
+      ->excludes("DATA", "--out", "--flip", "--skip-unreadable");
   app.add_option("--overlays", overlays, "Their folder; by default overlays/ in the run's")->needs(to_segment);
   CLI11_PARSE(app, argc, argv);
 
   if (flags.split != 1) throw Error("lists of masks have one split only");
   if (!files.empty() && Launcher{}.ranks > 1) throw Error("--segment takes one process: use --model after this run");
   if (!run) {
-    const ImageOptions options{.limit = flags.limit};
+    const ImageOptions options{
+        .limit = flags.limit, .flip = flags.flip || flags.original(), .skip_unreadable = flags.skip_unreadable};
     const Images images =
         flags.data.empty() ? example::shapes::masked_images(options) : open_masked_images(flags.data, options, ignored);
     example::say(images.summary());
@@ -63,6 +64,7 @@ int main(int argc, char** argv) try {
                            : train(flags, images, SoftmaxCrossEntropy{.class_weights = weights});
   }
   if (run && !files.empty()) segment(flags, *run, files, overlays);
+  return example::exit_status(!run);
 } catch (const std::exception& error) {
   return example::fail("unet", error);
 }

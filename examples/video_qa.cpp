@@ -9,7 +9,7 @@ using namespace lockstep;
 using std::filesystem::path;
 
 Questions open_data(const example::Flags& flags, bool from_labels) {
-  const VideoOptions options{.split = flags.split, .limit = flags.limit};
+  const VideoOptions options = flags.applied_to({});
   if (from_labels) return example::questions_from_labels(open_videos(flags.data, options));
   if (!flags.data.empty()) return open_questions(flags.data, options);
   example::write_question_videos(example::temporary_folder(), flags.limit > 0 ? 5 * flags.limit : 1000);
@@ -17,29 +17,42 @@ Questions open_data(const example::Flags& flags, bool from_labels) {
 }
 
 template <class Net>
-void train(const example::Flags& flags, const Questions& questions, const QuestionTaskOptions& options,
-           const path& out) {
+FitResult train(const example::Flags& flags, const Questions& questions, const QuestionTaskOptions& options,
+                const std::vector<Callback*>& callbacks = {}) {
   QuestionTask task(questions, options);
   Net net{task.settings().network(flags.seed)};
   auto trainer = flags.trainer(net, SoftmaxCrossEntropy{},
                                Optimizers{Adam{.learning_rate = flags.learning_rate.value_or(3e-3)}}.clip_norm(5));
-  const FitResult result = example::fit(trainer, task, flags, "video_qa", {.epochs = 8, .batch = 32, .out = out});
+  FitResult result = example::fit(trainer, task, flags, "video_qa",
+                                  {.epochs = 8, .batch = 32, .out = options.run, .callbacks = callbacks});
   for (const auto& [name, score] : result.held_out.numbers)
     example::say(fmt::format("{:.3f} {}", score, printable(name)));
+  return result;
 }
 
-/// The backbone runs once for each frame, and the rest trains on its features. The run keeps a copy of it.
-void train_on_features(const example::Flags& flags, const Questions& questions, QuestionTaskOptions options,
-                       const path& weights, const path& out) {
+/// Puts a copy of the backbone into the run's folder, once `fit` has accepted the folder and before it has a model.
+struct KeepBackbone : Callback {
   models::VideoQaBackbone backbone;
+  path file;
+  void on_start(RunState& /*run*/) override { backbone.save(file); }
+};
+
+/// The backbone runs once for each frame, and the rest trains on its features.
+FitResult train_on_features(const example::Flags& flags, const Questions& questions, QuestionTaskOptions options,
+                            const path& weights) {
+  KeepBackbone keep;
+  keep.file = options.run / "backbone.safetensors";
+  if (exists(keep.file) && !exists(options.run / "run.json"))
+    throw Error("{} is not a run's file: choose another folder", keep.file.string());
+  models::VideoQaBackbone& backbone = keep.backbone;
   backbone.load(weights, {.skip = {"fc"}});
+  backbone.set_normalisation(models::InceptionV3Backbone::normalisation);
   auto device = flags.trainer(backbone, SoftmaxCrossEntropy{}, SGD{});
   options.encoder = frame_encoder(backbone, [&](const auto& frames) { return device.predict(frames); });
   options.sampling.size = options.encoder->size;
   options.sampling.normalisation = models::InceptionV3Backbone::normalisation;
   example::say("each frame's features are computed before the first step");
-  train<models::VideoQaOnFeatures>(flags, questions, options, out);
-  if (device.rank() == 0) backbone.save(out / "backbone.safetensors");
+  return train<models::VideoQaOnFeatures>(flags, questions, options, {&keep});
 }
 
 void answer(const path& run, const path& file, const std::string& question) {
@@ -84,6 +97,10 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
   av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
 
+  if (flags.flip) throw Error("--flip does not apply: an answer may depend on left and right");
+  if (flags.skip_unreadable && !app.get_subcommands().empty())
+    throw Error("--skip-unreadable applies only to training");
+  bool stopped = false;
   if (*ask) {
     answer(run, video, question);
   } else if (!folder.empty()) {
@@ -92,10 +109,11 @@ int main(int argc, char** argv) try {
     if (flags.original()) throw Error("there is no original recipe for this example");
     const Questions questions = open_data(flags, from_labels);
     example::say(questions.summary());
-    const path out = flags.out_folder("video_qa");
-    weights.empty() ? train<models::VideoQaSmall>(flags, questions, options, out)
-                    : train_on_features(flags, questions, options, weights, out);
+    options.run = flags.out_folder("video_qa");
+    stopped = weights.empty() ? train<models::VideoQaSmall>(flags, questions, options).stopped
+                              : train_on_features(flags, questions, options, weights).stopped;
   }
+  return example::exit_status(stopped);
 } catch (const std::exception& error) {
   return example::fail("video_qa", error);
 }

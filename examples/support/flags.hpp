@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "learner.hpp"
+#include "lockstep/data/video_options.hpp"
 #include "lockstep/lockstep.hpp"
 
 namespace example {
@@ -24,6 +25,7 @@ struct Flags {
   std::uint64_t seed = 0;
   int split = 1, replicas = 1;
   std::string device = "cpu", recipe = "default";
+  bool flip = false, skip_unreadable = false;
 
   explicit Flags(CLI::App& app) {
     const CLI::Range count(Index{1}, Index{1'000'000'000});
@@ -38,12 +40,24 @@ struct Flags {
     app.add_option("--device", device)->check(CLI::IsMember({"cpu", "cuda"}));
     app.add_option("--split", split, "Which of the data set's official splits");
     app.add_option("--limit", limit, "Use at most so many samples of each set")->check(count);
+    app.add_flag("--flip", flip, "Mirror half of the training samples; only if left and right mean the same");
+    app.add_flag("--skip-unreadable", skip_unreadable, "Decode all the data first, and leave out what cannot be read");
     app.add_option("--recipe", recipe, "'original' is the classic set-up")
         ->check(CLI::IsMember({"default", "original"}));
   }
 
   Index all_replicas() const { return Index{replicas} * Launcher{}.ranks; }
   bool original() const { return recipe == "original"; }
+
+  /// `options` with what the flags say about videos. Damage inside a file shows only when it is decoded, so skipping
+  /// needs `verify`.
+  VideoOptions applied_to(VideoOptions options) const {
+    options.split = split;
+    options.limit = limit;
+    options.flip = flip;
+    options.skip_unreadable = options.verify = skip_unreadable;
+    return options;
+  }
 
   /// Only the first process writes, so only it needs a new folder.
   std::filesystem::path out_folder(std::string_view name) const {

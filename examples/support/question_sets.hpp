@@ -69,10 +69,15 @@ inline void write_question_videos(const std::filesystem::path& folder, Index vid
 /// Asks of each video what it shows, whether it shows its own class, and whether it shows another one.
 inline Questions questions_from_labels(const Videos& videos) {
   if (videos.class_count() < 2) throw Error("questions from labels need at least 2 classes");
-  const auto about = [&](const VideoSet& set) {
+  const auto about = [&](Subset subset) {
+    const VideoSet& set = detail::set_of(videos, subset);
     std::vector<Question> questions;
     for (Index i = 0; i < set.size(); ++i) {
-      const Index other = (set.label(i) + 1 + Random(1).below(i, videos.class_count() - 1)) % videos.class_count();
+      // Skipped videos count, so that the questions about the others stay the same.
+      const Index place = i + std::ranges::count_if(videos.skipped, [&](const SkippedVideo& video) {
+                            return video.subset == subset && video.place <= i;
+                          });
+      const Index other = (set.label(i) + 1 + Random(1).below(place, videos.class_count() - 1)) % videos.class_count();
       const std::string& name = videos.class_names.data()[set.label(i)];
       questions.push_back({set.video(i), "What is happening?", name, "what"});
       questions.push_back({set.video(i), fmt::format("Is this {}?", name), "yes", "whether"});
@@ -81,7 +86,7 @@ inline Questions questions_from_labels(const Videos& videos) {
     }
     return questions;
   };
-  return {about(videos.train), about(videos.validation), about(videos.test), videos.skipped};
+  return {about(Subset::train), about(Subset::validation), about(Subset::test), videos.skipped};
 }
 
 }  // namespace example

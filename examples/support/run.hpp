@@ -1,6 +1,7 @@
 // Runs `fit` as the flags say, lets a signal stop it, and reports how it went.
 #pragma once
 
+#include "failure.hpp"
 #include "flags.hpp"
 #include "lockstep/io/text.hpp"
 #include "lockstep/train/fit.hpp"
@@ -9,7 +10,8 @@
 namespace example {
 
 /// `data` is a `Task` or `Videos`. The flags override the epochs, batch and steps of `options`, and choose its folder
-/// if it has none. If the result is `stopped`, a signal came: there is no model, and the program should just end.
+/// if it has none. If the result is `stopped`, a signal came: there is no model, and `main` should return
+/// `exit_status(true)`.
 FitResult fit(auto& trainer, auto& data, const Flags& flags, std::string_view name, FitOptions options) {
   options.epochs = flags.epochs.value_or(options.epochs);
   options.batch = flags.batch.value_or(options.batch);
@@ -26,6 +28,13 @@ FitResult fit(auto& trainer, auto& data, const Flags& flags, std::string_view na
                            (flags.out.empty() ? folder : printable(flags.out.string()))
                      : "the model is in " + folder);
   return result;
+}
+
+/// What a trainer's `main` returns: 128 plus the signal if one stopped the run, as shells report it.
+inline int exit_status(bool stopped) {
+  flush_output();
+  const int signal = StopSignals::last;  // 0 in a process whose job was stopped through another one
+  return stopped ? 128 + (signal > 0 ? signal : SIGTERM) : 0;
 }
 
 }  // namespace example

@@ -7,11 +7,12 @@
 
 namespace example {
 
-/// While it lives, a signal sets `arrived`. Another, some seconds later, ends the program at once; launchers often
-/// deliver the first one twice.
+/// While it lives, a signal sets `arrived`. Another, some seconds later, ends the program at once. One that
+/// comes sooner does not, since launchers often deliver a signal twice.
 class StopSignals {
  public:
   static inline std::atomic<bool> arrived = false;
+  static inline std::atomic<int> last = 0;  ///< the number of the latest signal
 
   StopSignals() = default;
   ~StopSignals() {
@@ -26,6 +27,7 @@ class StopSignals {
     static std::atomic<std::time_t> first = 0;
     const std::time_t now = std::time(nullptr);  // NOLINT(bugprone-signal-handler): POSIX allows it
     if (!arrived) first = now;
+    last = number;
     arrived = true;
     if (now - first < 2) return;
     std::signal(number, SIG_DFL);

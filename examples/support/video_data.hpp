@@ -12,8 +12,7 @@
 namespace example {
 
 inline Videos open_data(const Flags& flags, VideoOptions options) {
-  options.split = flags.split;
-  options.limit = flags.limit;
+  options = flags.applied_to(options);
 #ifdef LOCKSTEP_WITH_FFMPEG
   av_log_set_level(AV_LOG_QUIET);  // lockstep's errors name the cause
   if (!flags.data.empty()) return open_videos(flags.data, options);
