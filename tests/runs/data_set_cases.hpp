@@ -25,7 +25,7 @@ struct ChangingVideos : Runs {
     });
   }
 
-  nlohmann::json left_out() const { return nlohmann::json::parse(contents(options.out / "run.json"))["left_out"]; }
+  nlohmann::json left_out() const { return nlohmann::json::parse(contents(options.out / "run.json"))["skipped"]; }
 };
 
 TEST_CASE_FIXTURE(ChangingVideos, "a run names the first video that differs") {
@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(ChangingVideos, "a run goes on without a video that has gone b
   nlohmann::json entry{
       {"set", "training"}, {"name", "5"}, {"label", "up"}, {"cause", "5: broken"}, {"from_step", first.steps}};
   CHECK(left_out() == nlohmann::json::array({entry}));
-  CHECK(metrics()["left_out"] == left_out());
+  CHECK(metrics()["skipped"] == left_out());
   fit();
   CHECK(left_out().size() == 1);
 

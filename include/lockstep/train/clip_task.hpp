@@ -13,7 +13,7 @@ class ClipTask : public LoadedTask<Videos, Loader> {
     const Index steps = set_up(setup);
     Settings settings = ClipSettings{names_, data_.options, sample_[0], size()}.stored();
     settings["test_windows"] = static_cast<double>(windows_);
-    return {data_.fingerprint(), settings, steps, inventory()};
+    return {data_.fingerprint(), settings, steps, samples()};
   }
 
  protected:
@@ -29,18 +29,18 @@ class ClipTask : public LoadedTask<Videos, Loader> {
   Index windows_;  // from each held-out video
 
  private:
-  Inventory inventory() const {
+  SampleList samples() const {
     const auto class_name = [&](int label) {
       return label >= 0 && label < data_.class_count() ? data_.class_names[to_size(label)] : std::to_string(label);
     };
-    Inventory result{.skips_unreadable = data_.options.skip_unreadable};
+    SampleList result{.skips_unreadable = data_.options.skip_unreadable};
     for (const Subset subset : {Subset::train, Subset::validation, Subset::test}) {
       const VideoSet& set = set_of(data_, subset);
       for (Index i = 0; i < set.size(); ++i) {
         const VideoInfo& video = set.video(i)->info();
         Digest contents = Digest().add(video.digest).add(video.timeline.frames());
         for (const int label : set.frame_labels(i)) contents.add(label);
-        result.samples.push_back({subset, video.name, class_name(set.label(i)), contents.hex()});
+        result.readable.push_back({subset, video.name, class_name(set.label(i)), contents.hex()});
       }
     }
     for (const SkippedVideo& video : data_.skipped) {

@@ -24,7 +24,7 @@ class ImageTask final : public detail::LoadedTask<Images, ImageLoader> {
     if (const Dims expected = data_.has_masks ? sample_.with_channels(classes) : Dims{classes}; output_ != expected) {
       throw Error("these images need an output of {}, not {}", to_string(expected), to_string(output_));
     }
-    return {data_.fingerprint(), settings().stored(), steps, inventory()};
+    return {data_.fingerprint(), settings().stored(), steps, samples()};
   }
 
   TaskBatch next() override { return next_with(&Batch::labels); }
@@ -61,12 +61,12 @@ class ImageTask final : public detail::LoadedTask<Images, ImageLoader> {
   ImageSettings settings() const { return {names_, data_.palette, data_.options, size()}; }
 
   /// An image's labels are not known until it is read, so they count as part of its contents.
-  Inventory inventory() const {
-    Inventory result{.skips_unreadable = data_.options.skip_unreadable};
+  SampleList samples() const {
+    SampleList result{.skips_unreadable = data_.options.skip_unreadable};
     for (const Subset subset : {Subset::train, Subset::validation, Subset::test}) {
       for (const Image& image : detail::set_of(data_, subset)) {
         const auto contents = detail::Digest().add(static_cast<Index>(image.checksum)).add(image.digest);
-        result.samples.push_back({subset, image.name, "", contents.hex()});
+        result.readable.push_back({subset, image.name, "", contents.hex()});
       }
     }
     for (const SkippedVideo& image : data_.skipped) result.skipped.push_back({{image.subset, image.name}, image.cause});

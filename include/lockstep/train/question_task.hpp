@@ -6,7 +6,7 @@
 #include "lockstep/data/questions.hpp"
 #include "lockstep/train/fit.hpp"
 #include "lockstep/train/probabilities.hpp"
-#include "lockstep/train/question_inventory.hpp"
+#include "lockstep/train/question_samples.hpp"
 #include "lockstep/train/question_settings.hpp"
 
 namespace lockstep {
@@ -58,7 +58,7 @@ class QuestionTask final : public Task {
     loading_ = LoaderOptions{.batch = setup.batch, .seed = setup.seed, .rank = setup.rank, .ranks = setup.ranks};
     loader_.reset();
     return {detail::fingerprint_of(questions_), settings_.stored(), ceil_div(std::ssize(questions_.train), setup.batch),
-            detail::inventory_of(questions_)};
+            detail::samples_of(questions_)};
   }
 
   void start(Index epoch, Index step) override {

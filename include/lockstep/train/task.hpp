@@ -6,8 +6,8 @@
 
 #include "lockstep/io/settings.hpp"
 #include "lockstep/train/fit_options.hpp"
-#include "lockstep/train/inventory.hpp"
 #include "lockstep/train/run_description.hpp"
+#include "lockstep/train/sample_list.hpp"
 #include "lockstep/train/session.hpp"
 
 namespace lockstep {
@@ -30,7 +30,7 @@ struct TaskDescription {
   Settings settings;
   Index steps_per_epoch = 0;  ///< the same in every process
   /// Optional. With it, a refusal to resume names the first sample that differs, and unreadable ones may be left out.
-  Inventory inventory{};
+  SampleList samples{};
 };
 
 /// This process's share of a batch, which may be empty. Its memory is the task's.

@@ -10,7 +10,7 @@ namespace lockstep::detail {
 /// What a folder is to say about its run.
 struct RunRecord {
   RunSpan span;
-  Json description{};  ///< run.json, but for "left_out"
+  Json description{};  ///< run.json, but for "skipped"
   SampleRecord samples{};
   bool same_length_and_format = true;  ///< as the run.json that is there
 
@@ -18,7 +18,7 @@ struct RunRecord {
   static RunRecord begin(const Session& session, const TaskDescription& data, const FitOptions& options) {
     RunRecord record{RunSpan::of(session.steps, data.steps_per_epoch, options)};
     record.description = describe_run(session, data, options.batch, record.span);
-    record.samples.begin(data.inventory);
+    record.samples.begin(data.samples);
     return record;
   }
 
@@ -37,13 +37,13 @@ struct RunRecord {
     const RunSpan old_span{count("first_step", 0, 1e15), count("steps", 1, 1e15)};
 
     RunRecord record;
-    if (RunFolder::holds(folder.samples)) record.samples.samples = read_sample_list(folder.samples);
-    const bool has_list = stored.format > 1 && !record.samples.samples.empty() && !data.inventory.samples.empty();
-    if (stored.format > 1) record.samples.left_out = then.at("left_out").get<Json::array_t>();
+    if (RunFolder::holds(folder.samples)) record.samples.samples = read_samples(folder.samples);
+    const bool has_list = stored.format > 1 && !record.samples.samples.empty() && !data.samples.readable.empty();
+    if (stored.format > 1) record.samples.skip_log = then.at("skipped").get<Json::array_t>();
     if (has_list) {
-      refuse_if("another data set", record.samples.compare(data.inventory));
+      refuse_if("another data set", record.samples.compare(data.samples));
     } else {
-      record.samples.begin(data.inventory);
+      record.samples.begin(data.samples);
     }
     const bool list_decides = has_list && record.samples.has_gaps();
     const Index steps_per_epoch = list_decides ? count("steps_per_epoch", 1, 1e9) : data.steps_per_epoch;
@@ -52,9 +52,9 @@ struct RunRecord {
 
     refuse_if("another setting", setting_difference(then, now));
     if (!list_decides && !has_fingerprint(then, now.at("data_fingerprint"))) {
-      const bool needs_list = !has_list && !data.inventory.skipped.empty();
+      const bool needs_list = !has_list && !data.samples.skipped.empty();
       refuse_if("another data set",
-                needs_list ? "it has no samples.json, so it cannot leave out " + data.inventory.skipped[0].sample.name
+                needs_list ? "it has no samples.json, so it cannot leave out " + data.samples.skipped[0].sample.name
                            : "its fingerprint differs");
     }
     refuse_if("another model", network_difference(then, stored, session.model));

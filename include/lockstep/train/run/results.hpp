@@ -25,7 +25,7 @@ inline void write_results(const RunStore& store, const FitResult& result) {
                   {"seconds", result.seconds},
                   {"held_out_samples", scores.samples}});
   if (scores.samples > 0) metrics["accuracy"] = scores.accuracy;
-  if (!store.left_out.empty()) metrics["left_out"] = store.left_out;
+  if (!store.skip_log.empty()) metrics["skipped"] = store.skip_log;
   if (store.best_accuracy >= 0)
     metrics["best"] = {{"step", store.best_step}, {"validation_accuracy", store.best_accuracy}};
   if (const ConfusionMatrix& confusion = scores.confusion; confusion.classes() > 0) {

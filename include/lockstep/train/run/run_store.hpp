@@ -33,7 +33,7 @@ class RunStore {
   const RunFolder folder;
   std::vector<std::string> damaged;
   std::vector<std::string> notices;  ///< what the user should be told; whoever tells them clears this
-  Json left_out;                     ///< as in run.json
+  Json skip_log;                     ///< as in run.json
   double best_accuracy = -1;
   Index best_step = 0;
 
@@ -118,8 +118,8 @@ class RunStore {
 
  private:
   void write_record(RunRecord& record) {
-    write_sample_list(folder.samples, record.samples.samples);
-    record.description["left_out"] = left_out = record.samples.left_out;
+    write_samples(folder.samples, record.samples.samples);
+    record.description["skipped"] = skip_log = record.samples.skip_log;
     write_json(folder.description, record.description);
   }
 

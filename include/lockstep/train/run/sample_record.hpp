@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "lockstep/train/run/sample_list.hpp"
+#include "lockstep/train/run/samples_file.hpp"
 
 namespace lockstep::detail {
 
@@ -12,24 +12,24 @@ class SampleRecord {
  public:
   /// Every sample that the run has used, including those that are now left out.
   std::vector<Sample> samples;
-  /// run.json's "left_out": the set, name, label and cause of each, its `from_step`, and an `until_step` if it is back.
-  Json left_out = Json::array();
+  /// run.json's "skipped": the set, name, label and cause of each, its `from_step`, and an `until_step` if it is back.
+  Json skip_log = Json::array();
 
   /// Takes over the data set as it is now. Returns the first difference that the run cannot accept, or nothing.
-  std::string compare(const Inventory& inventory) {
-    const Inventory now = as_stored(inventory);
+  std::string compare(const SampleList& list) {
+    const SampleList now = as_stored(list);
     skipped_ = now.skipped;
     std::multiset<Key> unreadable, once_unreadable;
-    for (const Inventory::Skipped& each : now.skipped) unreadable.insert(key_of(each.sample));
-    for (const Json& entry : left_out) once_unreadable.insert(key_of(entry));
+    for (const SampleList::Skipped& each : now.skipped) unreadable.insert(key_of(each.sample));
+    for (const Json& entry : skip_log) once_unreadable.insert(key_of(entry));
 
     // Both lists are in the same order, so they are walked side by side.
     std::vector<Sample> merged;
-    auto before = samples.cbegin(), after = now.samples.begin();
+    auto before = samples.cbegin(), after = now.readable.begin();
     const bool stayed_in_place = shares_a_path(now);
-    while (before != samples.end() || after != now.samples.end()) {
+    while (before != samples.end() || after != now.readable.end()) {
       const Sample* old = before != samples.end() ? &*before : nullptr;
-      const Sample* present = after != now.samples.end() ? &*after : nullptr;
+      const Sample* present = after != now.readable.end() ? &*after : nullptr;
       if (old && present && key_of(*old) == key_of(*present) && old->digest == present->digest) {
         merged.push_back(*after++), ++before;
       } else if (old && take(unreadable, *old)) {
@@ -37,11 +37,11 @@ class SampleRecord {
         merged.push_back(*before++);
       } else if (present && !is_listed(samples, *present) && take(once_unreadable, *present)) {
         merged.push_back(*after++);  // unreadable when the run began, and mended since
-      } else if (old && now.skips_unreadable && stayed_in_place && !is_listed(now.samples, *old) && has_gone(*old)) {
+      } else if (old && now.skips_unreadable && stayed_in_place && !is_listed(now.readable, *old) && has_gone(*old)) {
         skipped_.push_back({*old, old->name + ": it is no longer there"});
         merged.push_back(*before++);
       } else {
-        return difference(old, present, now.samples);
+        return difference(old, present, now.readable);
       }
     }
     samples = std::move(merged);
@@ -49,28 +49,28 @@ class SampleRecord {
   }
 
   /// For a run that has no list yet.
-  void begin(const Inventory& inventory) {
-    Inventory now = as_stored(inventory);
-    samples = std::move(now.samples);
+  void begin(const SampleList& list) {
+    SampleList now = as_stored(list);
+    samples = std::move(now.readable);
     skipped_ = std::move(now.skipped);
   }
 
   /// Whether any sample is or has ever been left out.
-  bool has_gaps() const { return !left_out.empty() || !skipped_.empty(); }
+  bool has_gaps() const { return !skip_log.empty() || !skipped_.empty(); }
 
-  /// Brings `left_out` up to date at this step of the run. Returns a line for each sample that has gone or come back.
+  /// Brings `skip_log` up to date at this step of the run. Returns a line for each sample that has gone or come back.
   std::vector<std::string> note_changes(Index step) {
     std::vector<std::string> changes;
-    std::multimap<Key, const Inventory::Skipped*> unnoted;
-    for (const Inventory::Skipped& each : skipped_) unnoted.emplace(key_of(each.sample), &each);
-    for (Json& entry : left_out) {
+    std::multimap<Key, const SampleList::Skipped*> unnoted;
+    for (const SampleList::Skipped& each : skipped_) unnoted.emplace(key_of(each.sample), &each);
+    for (Json& entry : skip_log) {
       if (entry.contains("until_step") || unnoted.extract(key_of(entry))) continue;
       entry["until_step"] = step;
       changes.push_back(entry.at("name").get<std::string>() + " can be read again");
     }
     for (const auto& item : unnoted) {
       const auto& [sample, cause] = *item.second;
-      left_out.push_back({{"set", subset_name(sample.subset)},
+      skip_log.push_back({{"set", subset_name(sample.subset)},
                           {"name", sample.name},
                           {"label", sample.label},
                           {"cause", cause},
@@ -105,9 +105,9 @@ class SampleRecord {
   static bool has_gone(const Sample& sample) { return ::access(sample.name.c_str(), F_OK) != 0; }
 
   /// If the data set has moved, all of the stored paths lead nowhere, which says nothing about one sample.
-  bool shares_a_path(const Inventory& now) const {
-    return !now.samples.empty() && std::ranges::count(samples, now.samples[0].name, &Sample::name) > 0 &&
-           !has_gone(now.samples[0]);
+  bool shares_a_path(const SampleList& now) const {
+    return !now.readable.empty() && std::ranges::count(samples, now.readable[0].name, &Sample::name) > 0 &&
+           !has_gone(now.readable[0]);
   }
 
   /// `old` and `present` stand at the first place where the lists differ. A list that has ended gives null.
@@ -127,7 +127,7 @@ class SampleRecord {
     return fmt::format("{} stands where {} stood", present->name, old->name);
   }
 
-  std::vector<Inventory::Skipped> skipped_;  // now
+  std::vector<SampleList::Skipped> skipped_;  // now
 };
 
 }  // namespace lockstep::detail

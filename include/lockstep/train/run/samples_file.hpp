@@ -2,14 +2,14 @@
 #pragma once
 
 #include "lockstep/io/json.hpp"
-#include "lockstep/train/inventory.hpp"
+#include "lockstep/train/sample_list.hpp"
 
 namespace lockstep::detail {
 
-using Sample = Inventory::Sample;
+using Sample = SampleList::Sample;
 
 /// Each sample is `[set, name, label, digest]`, on a line of its own.
-inline void write_sample_list(const std::filesystem::path& path, const std::vector<Sample>& samples) {
+inline void write_samples(const std::filesystem::path& path, const std::vector<Sample>& samples) {
   write_atomically(path, [&](std::ostream& out) {
     out << R"({"lockstep_samples": [)";
     for (const char* separator = "\n"; const auto& [subset, name, label, digest] : samples) {
@@ -19,7 +19,7 @@ inline void write_sample_list(const std::filesystem::path& path, const std::vect
   });
 }
 
-inline std::vector<Sample> read_sample_list(const std::filesystem::path& path) {
+inline std::vector<Sample> read_samples(const std::filesystem::path& path) {
   return read_json(path, [](const Json& list) {
     std::vector<Sample> samples;
     for (const Json& row : list.at("lockstep_samples")) {
@@ -33,8 +33,8 @@ inline std::vector<Sample> read_sample_list(const std::filesystem::path& path) {
   });
 }
 
-/// The inventory as it would be read back. JSON changes the bytes that are not UTF-8.
-inline Inventory as_stored(Inventory inventory) {
+/// The list as it would be read back. JSON changes the bytes that are not UTF-8.
+inline SampleList as_stored(SampleList list) {
   const auto convert = [](Sample& sample) {
     for (std::string* text : {&sample.name, &sample.label, &sample.digest}) {
       if (std::ranges::any_of(*text, [](unsigned char byte) { return byte > 127; })) {
@@ -42,9 +42,9 @@ inline Inventory as_stored(Inventory inventory) {
       }
     }
   };
-  for (Sample& sample : inventory.samples) convert(sample);
-  for (Inventory::Skipped& each : inventory.skipped) convert(each.sample);
-  return inventory;
+  for (Sample& sample : list.readable) convert(sample);
+  for (SampleList::Skipped& each : list.skipped) convert(each.sample);
+  return list;
 }
 
 }  // namespace lockstep::detail

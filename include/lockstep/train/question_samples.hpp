@@ -6,7 +6,7 @@
 #include "lockstep/data/digest.hpp"
 #include "lockstep/data/questions.hpp"
 #include "lockstep/data/vocabulary.hpp"
-#include "lockstep/train/inventory.hpp"
+#include "lockstep/train/sample_list.hpp"
 
 namespace lockstep::detail {
 
@@ -18,7 +18,7 @@ inline std::string fingerprint_of(const Questions& questions) {
     for (const auto& [video, text, answer, type] : *set) {
       lists.add(std::filesystem::path(video->info().name).filename().string()).add(video->info().timeline.frames());
       for (const std::string& word : split_words(text)) lists.add(word);
-      lists.add(lower_case(answer));
+      lists.add(comparable(answer));
       contents.add(video->info().digest);
     }
   }
@@ -26,15 +26,15 @@ inline std::string fingerprint_of(const Questions& questions) {
 }
 
 /// A sample is named for its video, and its label is the question's words and the answer.
-inline Inventory inventory_of(const Questions& questions) {
-  Inventory result;
+inline SampleList samples_of(const Questions& questions) {
+  SampleList result;
   for (const Subset subset : {Subset::train, Subset::validation, Subset::test}) {
     for (const Question& question : set_of(questions, subset)) {
       const VideoInfo& video = question.video->info();
       std::string label;
       for (const std::string& word : split_words(question.text)) label += word + ' ';
-      label += "-> " + lower_case(question.answer);
-      result.samples.push_back(
+      label += "-> " + comparable(question.answer);
+      result.readable.push_back(
           {subset, video.name, label, Digest().add(video.digest).add(video.timeline.frames()).hex()});
     }
   }

@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-struct Inventory {
+struct SampleList {
   struct Sample {
     Subset subset = Subset::train;
     std::string name;      ///< a path; only its last part is compared, so a data set may move
@@ -21,7 +21,7 @@ struct Inventory {
     std::string cause;
   };
 
-  std::vector<Sample> samples{};   ///< the training set, then the validation set, then the test set, each in order
+  std::vector<Sample> readable{};  ///< the training set, then the validation set, then the test set, each in order
   std::vector<Skipped> skipped{};  ///< those that could not be read
   bool skips_unreadable = false;   ///< so a sample whose file has gone is left out too
 };
