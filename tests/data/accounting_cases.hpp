@@ -30,7 +30,9 @@ TEST_CASE_FIXTURE(TwoClasses, "a file that may hold labels or a split is refused
                                            "1\0"s},
                                           {"test.txt", "anything"},
                                           {"folds.dat", "1 2 3"},
-                                          {"sit/sit1.json", "{}"},
+                                          {"sit/sit1.info.json", "{}"},
+                                          {"annotations/first.txt", "0 12"},
+                                          {"keep.txt", "run\n"},
                                           {"sit/more.zip", "PK"},
                                           {"loose.MP4", "x"},
                                           {"loose.unknown", "\0\1"s},
@@ -89,6 +91,12 @@ TEST_CASE_FIXTURE(TwoClasses, "folders that may be the real classes or a set are
   write_videos({"ann/sit/1.mp4", "ann/run/1.mp4", "bob/sit/1.mp4", "bob/run/1.mp4"});
   check_data_refused({"ann/run and ann/sit", "either level"});
   fs::remove_all("data");
+  write_videos({"learn/0/a.mp4", "learn/0/b.mp4", "learn/1/c.mp4", "learn/1/d.mp4", "check/0/e.mp4", "check/1/f.mp4"});
+  check_data_refused({"check/0 and check/1", "either level"});
+  fs::remove_all("data");
+  write_videos({"sit/a.mp4", "run/b.mp4", "videos/c.mp4"});
+  check_data_refused({"videos/c.mp4 would be in no set"});
+  fs::remove_all("data");
   write_videos({"train/sit/a.mp4", "train/run/b.mp4", "extra/sit/c.mp4"});
   check_data_refused({"extra/sit/c.mp4 would be in no set"});
 }
@@ -97,6 +105,7 @@ TEST_CASE_FIXTURE(TwoClasses, "a list must name every video of its folder, unles
   check_list_refused("train.csv", "path,label\nsit/sit1.mp4,sit\nrun/run1.mp4,run\nrun/gone.mp4,run",
                      {"run/run2.mp4, sit/sit2.mp4 would be in no set", "gone.mp4 is listed"});
   write_file("data/train.csv", "path,label\nsit/sit1.mp4,sit\nrun/run1.mp4,run");
+  write_file("data/classes.txt", "sit\nrun\nfly");
   CHECK(listed("data/train.csv") == "sit1=sit run1=run |||");
   CHECK(says(opened("data/train.csv").summary(), "skipped: 2 videos that the list does not name"));
   write_file("data/val.csv", "path,label\nsit/sit2.mp4,sit\nrun/run2.mp4,run");
@@ -108,11 +117,13 @@ TEST_CASE_FIXTURE(TwoClasses, "a column that may hold spans, a split or other la
   check_list_refused("all.csv", manifest("t0,t1", {"0,1", "0:01,0:02", "2,2.5", "3,9"}), {"\"t0\"", "spans"});
   check_list_refused("all.csv", manifest("fold", {"0", "1", "0", "1"}), {"\"fold\"", "a split"});
   check_list_refused("all.csv", manifest("isTest", {"0", "1", "0", "1"}), {"\"isTest\"", "a split"});
+  check_list_refused("all.csv", manifest("use", {"", "PublicTest", "", ""}), {"\"use\"", "a split"});
   check_list_refused("all.csv", manifest("label2", {"a", "b", "c", ""}), {"\"label2\"", "labels"});
   check_list_refused("all.csv", manifest("checked", {"run", "sit", "sit", ""}), {"\"checked\"", "labels"});
   for (const std::string& text :
        {manifest("note", {"5\" screen", "test", "7\" screen", ""}), manifest("class_id", {"0", "0", "1", "1"}),
-        manifest("end", {"", "", "", ""}), manifest("height,width", {"3,4", "3,4", "3,4", "3,4"})}) {
+        manifest("end", {"", "", "", ""}), manifest("subject", {"ann", "ann", "ann", "ann"}),
+        manifest("height,width", {"3,4", "3,4", "3,4", "3,4"})}) {
     write_file("data/all.csv", text);
     CHECK(listed() == as_folders);
   }
@@ -134,6 +145,7 @@ TEST_CASE_FIXTURE(TwoClasses, "labels that are not one class for each video are 
   refused({"0.5", "1", "2", "3"}, "0.5 is a measurement");
   refused({"1", "1.0", "2", "2"}, "how the number is written");
   refused({"été", "ÉTÉ", "a", "a"}, "letter case");
+  refused({"sit down", "sit_down.", "a", "a"}, "punctuation");
   refused({"train", "test", "train", "test"}, "the labels name sets");
   refused({"a train", "a test", "b train", "b test"}, "line 1: expected VIDEO LABEL");
   refused({"0 9 1", "0 9 1", "0 9 2", "0 9 2"}, "line 1: expected VIDEO LABEL");

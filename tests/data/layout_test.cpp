@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "lists of FOLDER LABEL COUNT are read with t
   }
   CHECK(open_frame_folders("data").held_out().video(0)->info().timeline.seconds() == doctest::Approx(0.08));
   check_list_refused("train.txt", "été 2 1", {"été: label 2 is out of range"});
-  check_list_refused("train.txt", "take 1 1 1\nété 0", {"line 2", "expected 2 values after the path"});
+  check_list_refused("train.txt", "take 1 1 1\nété 0", {"line 2", "as many values after the path as on line 1"});
   check_list_refused("train.txt", "take 1 1 1\nété 0 5", {"été", "has 1 frames, but its list says 5"});
   check_list_refused("train.txt", std::string(70'000, 'x'), {"line 1", "limit of 65536 bytes"});
   check_list_refused("train.txt", "\xe9t\xe9 0 1", {"train.txt", "not UTF-8"});

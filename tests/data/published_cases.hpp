@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "a test set without labels is reported as sk
 TEST_CASE_FIXTURE(ScratchDirectory, "the lists of SlowFast and mmaction2 are read") {
   write_videos({"videos_train/a 1.mp4", "videos_train/b.mp4", "videos_val/b.mp4"});
   write_file("data/lists/k400_val_list.txt", "b.mp4 1");
-  for (const char* train : {"a 1.mp4 0\nb.mp4 1", "videos_train/a 1.mp4,0\n\"videos_train/b.mp4\",1\n,\n"}) {
+  for (const char* train : {"a 1.mp4 0\nb.mp4 1", "videos_train/a 1.mp4,0\n\"videos_train/b.mp4\",1,\n,\n"}) {
     write_file("data/lists/k400_train_list.txt", train);
     CHECK(listed() == "a 1=0 b=1 |b=1 ||");
   }
@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(ScratchDirectory, "Kinetics' tables name files that are alread
   write_videos({"train/-a_000000_000010.mp4", "train/b_000107_000117.mp4", "val/c_000005_000015.mp4"});
   const std::string header = "label,youtube_id,time_start,time_end,split,is_cc\n";
   write_file("data/annotations/train.csv", header + "\"air drumming\",-a,0,10,train,0\nyoga,b,107,117,train,1\n");
-  write_file("data/annotations/val.csv", header + "yoga,c,5,15,val,0\n");
+  write_file("data/annotations/val.csv", header + "yoga,c,5.0,15,val,0\n");
   CHECK(listed() == "-a_000000_000010=air drumming b_000107_000117=yoga |c_000005_000015=yoga ||");
   fs::rename("data/val/c_000005_000015.mp4", "data/val/c.mp4");
   check_data_refused({"val/c.mp4 would be in no set", "c_000005_000015 is listed"});

@@ -65,6 +65,11 @@ TEST_CASE_FIXTURE(TenEach, "equal contents stay in one set, but equal samples of
   CHECK(held_out() == "||10=a 10=b |");
 }
 
+TEST_CASE_FIXTURE(TenEach, "a video and its own frames stay in one set") {
+  write_clips({"a/9"});
+  CHECK(held_out() == "||9=a 9=a 10=a 9=b 10=b |");
+}
+
 TEST_CASE_FIXTURE(ScratchDirectory, "folders that part copies of frames, or a recording, are refused") {
   write_clips({"train/a/v_g01_c01", "train/b/x", "test/b/v_g01_c01"}, 2);
   CHECK(opened().test.size() == 1);

@@ -12,13 +12,26 @@ namespace lockstep::test {
 class Readers {
  public:
   /// Each folder is a data set of its own.
-  static constexpr std::array files{"weights",           "checkpoint",          "run.json",
-                                    "manifest/data.csv", "lists/train.txt",     "lists/label.txt",
-                                    "lists/fps.txt",     "ucf/trainlist01.txt", "ucf/classInd.txt",
-                                    "masks/train.txt",   "masks/palette.txt",   "questions/questions.csv",
-                                    "frames/a.labels"};
+  static constexpr std::array files{"weights",
+                                    "checkpoint",
+                                    "run.json",
+                                    "manifest/data.csv",
+                                    "lists/train.txt",
+                                    "lists/label.txt",
+                                    "lists/fps.txt",
+                                    "ucf/trainlist01.txt",
+                                    "ucf/classInd.txt",
+                                    "masks/train.txt",
+                                    "masks/palette.txt",
+                                    "questions/questions.csv",
+                                    "frames/a.labels",
+                                    "hmdb51/a_test_split1.txt",
+                                    "something/train.json",
+                                    "kinetics/train.csv"};
 
   Readers() {
+    for (const char* file : {"hmdb51/a/README", "hmdb51/b/README"}) write(file, "");
+    write("hmdb51/b_test_split1.txt", "1.avi 1\n");
     for (std::size_t kind = 0; kind < files.size(); ++kind) write(files[kind], sample(kind));
     write("ucf/testlist01.txt", "b/v_b_g02_c01.avi\n");
   }
@@ -55,7 +68,10 @@ class Readers {
         "a 1.jpg a 1.png\n\"b.png\",\"masks/b.png\"\n",
         "0 0 255 sky\n9,8,7\n",
         "video,question,answer,type,set\na.mp4,\"Red, or “blue”?\",red,colour,train\nb.mp4,Why?,no,,test\n",
-        "cat\n-\ndog\n"}
+        "cat\n-\ndog\n",
+        "1.avi 1\n2.avi 2\n3.avi 0\n",
+        R"([{"id":"1","template":"Lifting [it]"},{"id":"2","template":"Pushing [it]"}])",
+        "label,youtube_id,time_start,time_end,group\ncat,a,0,10,1\ndog,b,5,15,2\n"}
         .at(kind - first_text);
   }
 

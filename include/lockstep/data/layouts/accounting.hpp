@@ -34,7 +34,10 @@ class AnnotationDetector {
     for (const FoundFile& sample : inventory.samples) {
       sample_names_.insert({sample.path.filename().string(), sample.path.stem().string()});
     }
-    for (const std::string& name : inventory.folder_names) unpacked_.insert(without_gaps(name));
+    for (const std::string& name : inventory.folder_names) {
+      unpacked_.insert(without_gaps(name));
+      if (!has_word(name, container_words)) sample_names_.insert(name);  // a list may name classes or people
+    }
     unpacked_.insert(without_gaps(std::filesystem::canonical(inventory.root).filename().string()));
   }
 
@@ -44,8 +47,11 @@ class AnnotationDetector {
       return !unpacked_.contains(without_gaps(name.substr(0, name.find('.'))));
     }
     if (file.kind != FileKind::text && file.kind != FileKind::text_table) return true;
-    if (speaks_of_labels(file.path.filename().string())) return true;
-    if (sample_names_.contains(file.path.stem().string())) return true;  // as `walk.json` is about `walk.mp4`
+    const std::string name = file.path.filename().string(), folder = file.relative.parent_path().string();
+    if (speaks_of_labels(name) || (speaks_of_labels(folder) && !subset_mentioned(folder))) return true;
+    for (const std::string& stem : {file.path.stem().string(), name.substr(0, name.find('.'))}) {
+      if (sample_names_.contains(stem)) return true;  // as `walk.info.json` is about `walk.mp4`
+    }
     const std::string text = start_of(file.path);
     const bool is_table = file.kind == FileKind::text_table;
     if (is_table && speaks_of_labels(text)) return true;

@@ -31,15 +31,21 @@ inline SetPaths find_set_folders(const Inventory& inventory) {
 class InnerFolders {
  public:
   void add(const std::string& outer, const std::string& inner) {
-    if (subset_named(inner) || has_word(inner, container_words)) return;
-    if (!has_digit(inner) || has_digit(outer)) ++videos_[inner][outer];
+    // A numbered class is like `3`, `A01` or `action_3`.
+    const bool is_like_class = (inner.size() <= 3 && words_in_name(inner).empty()) ||
+                               has_word(inner, {"class", "label", "action", "activity", "gesture", "a", "c"});
+    if (subset_named(inner) || (has_word(inner, container_words) && !is_like_class)) return;
+    if (!has_digit(inner) || has_digit(outer) || is_like_class) ++videos_[inner][outer];
   }
 
   void refuse_if_classes() const {
     std::vector<std::string> suspects;
     for (const auto& [inner, outers] : videos_) {
-      // A folder of one video, or a numbered one in one class, is just the name of a recording.
-      if (outers.size() > 1 || (outers.begin()->second > 1 && !has_digit(inner))) {
+      // A folder of one video, or a numbered one in one class, may be just the name of a recording.
+      const bool is_shared = outers.size() > 1;
+      const bool holds_several = std::ranges::any_of(outers, [](const auto& outer) { return outer.second > 1; });
+      const bool under_numbers = has_digit(outers.begin()->first);
+      if (has_digit(inner) ? is_shared && (holds_several || under_numbers) : is_shared || holds_several) {
         suspects.push_back(outers.begin()->first + "/" + inner);
       }
     }
@@ -66,13 +72,12 @@ inline Listing list_class_folders(const Inventory& inventory) {
   for (const FoundFile& video : inventory.samples) {
     if (frame_folders.contains(video.relative.parent_path())) continue;
     std::vector<std::string> folders;
-    for (const Path& folder : video.relative.parent_path()) folders.push_back(nfc(folder.string()));
+    for (const Path& folder : video.relative.parent_path()) folders.push_back(normalised(folder.string()));
     const auto set = std::ranges::find(sets, *video.relative.begin(), &SetPaths::value_type::second);
     if (!sets.empty() && set == sets.end()) continue;
     const Subset subset = sets.empty() ? Subset::train : set->first;
     if (!sets.empty()) folders.erase(folders.begin());
     if (!folders.empty()) {
-      if (is_one_of(folders[0], {"unlabelled", "unlabeled", "unsorted"})) continue;
       for (std::size_t i = 1; i < folders.size(); ++i) inner.add(folders[0], folders[i]);
       listing.videos.push_back({video.path, subset, folders[0]});
     } else if (subset == Subset::test && sets.contains(Subset::train)) {
@@ -91,7 +96,12 @@ inline Listing list_class_folders(const Inventory& inventory) {
   const auto is_other_class = [&](const ListedVideo& video) {
     return video.class_name != listing.videos[0].class_name;
   };
-  if (std::ranges::any_of(listing.videos, is_other_class)) inner.refuse_if_classes();  // one class is refused anyway
+  if (std::ranges::none_of(listing.videos, is_other_class)) return listing;  // one class is refused anyway
+  inner.refuse_if_classes();
+  std::erase_if(listing.videos, [](const ListedVideo& video) {
+    return is_one_of(video.class_name,
+                     {"unlabelled", "unlabeled", "unsorted", "videos", "clips", "frames", "rawframes"});
+  });
   return listing;
 }
 

@@ -33,7 +33,7 @@ inline std::vector<std::string> read_class_names(const Path& path) {
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (const TextLine& line : file.lines()) {
-    names.push_back(nfc(trimmed(line.text)));
+    names.push_back(normalised(trimmed(line.text)));
     if (!seen.insert(names.back()).second) throw file.error(line, "the class \"{}\" is named twice", names.back());
   }
   refuse_shuffled_numbers(file);

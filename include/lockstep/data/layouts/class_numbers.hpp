@@ -22,8 +22,9 @@ inline std::vector<std::string> classes_in_use(const Listing& listing) {
   return names;
 }
 
-/// A file of class names, one a line, names labels that are numbers from 0. Labels that are names must agree with it.
-inline void apply_class_file(const Path& path, Listing& listing) {
+/// A file of class names, one a line, names labels that are numbers from 0. Labels that are names must agree with it,
+/// though a list that `is_selection` may have only some of them.
+inline void apply_class_file(const Path& path, bool is_selection, Listing& listing) {
   const std::vector<std::string> names = read_class_names(path), in_use = classes_in_use(listing);
   listing.used_files.push_back(path);
   const auto is_number = [](const std::string& name) { return parse_number(name).has_value(); };
@@ -45,10 +46,19 @@ inline void apply_class_file(const Path& path, Listing& listing) {
     throw Error("{}: label {} is out of range: {} names 0 to {}", video.path.string(), video.class_name,
                 path.filename().string(), names.size() - 1);
   }
-  if (named != std::set(in_use.begin(), in_use.end())) {
+  if (!is_selection && named != std::set(in_use.begin(), in_use.end())) {
     throw Error("{} names {} classes, but the videos have {}: mend it, or remove it", path.string(), names.size(),
                 in_use.size());
   }
+}
+
+/// Equal for the ways in which people type one class: `sit down`, `Sit_down` and `sit down.`, or `1` and `1.0`.
+inline std::string spelling_key(const std::string& name) {
+  if (const auto number = parse_number<double>(name)) return fmt::format("{}", *number);
+  std::string key = case_folded(name);
+  if (key.ends_with('.')) key.pop_back();
+  std::ranges::replace(key, '_', ' ');
+  return key;
 }
 
 /// Refuses what cannot be one class for each video: a class in two spellings, several classes, a measurement or a set.
@@ -57,10 +67,10 @@ inline void check_class_names(const std::vector<std::string>& names) {
   std::map<std::string, std::string> spellings;
   for (const std::string& name : names) {
     const auto number = parse_number<double>(name);
-    const auto [other, is_new] = spellings.emplace(number ? fmt::format("{}", *number) : case_folded(name), name);
+    const auto [other, is_new] = spellings.emplace(spelling_key(name), name);
     if (!is_new) {
       throw Error("the classes \"{}\" and \"{}\" differ only in {}: spell them alike", other->second, name,
-                  number ? "how the number is written" : "letter case");
+                  number ? "how the number is written" : "letter case or punctuation");
     }
     if (number && std::isfinite(*number) && *number != std::floor(*number)) {
       throw Error("the label {} is a measurement: give each video the name or the whole number of a class", name);
@@ -78,13 +88,14 @@ inline void check_class_names(const std::vector<std::string>& names) {
   }
 }
 
-/// Classes are numbered as the layout says, or else in natural order.
-inline void number_classes(const Inventory& inventory, Listing& listing) {
+/// Classes are numbered as the layout says, or else in natural order. A list that was given by its own path
+/// `is_selection`.
+inline void number_classes(const Inventory& inventory, bool is_selection, Listing& listing) {
   for (const FoundFile& file : inventory.files) {
     const bool is_class_file = is_one_of(
         file.path.filename().string(), {"label.txt", "labels.txt", "classes.txt", "class_names.txt", "label_map.txt"});
     const bool is_list = std::ranges::find(listing.used_files, file.path) != listing.used_files.end();
-    if (is_class_file && !is_list && file.depth() <= 1) apply_class_file(file.path, listing);
+    if (is_class_file && !is_list && file.depth() <= 1) apply_class_file(file.path, is_selection, listing);
   }
   if (listing.class_names.empty()) {
     listing.class_names = classes_in_use(listing);

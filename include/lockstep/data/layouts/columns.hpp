@@ -14,11 +14,19 @@ inline const Words path_columns{"path",     "filepath", "videopath", "clippath",
                                 "filename", "video",    "videoname", "videofile", "youtubeid",
                                 "videoid",  "clipname", "clipid",    "clip",      "id"};
 
+/// Whether each value of `key` always comes with one value of `column`, as a class's name does with its number.
+inline bool follows_from(const Table& table, std::size_t column, Column key) {
+  std::map<std::string, std::string> values;
+  return std::ranges::all_of(table.rows(), [&](const TableRow& row) {
+    return values.try_emplace(row[key], row[column]).first->second == row[column];
+  });
+}
+
 /// The columns that give each row's set and group.
 class SplitColumns {
  public:
   /// Rows go to `subset` unless a column says otherwise. Make this after the table's other columns were taken.
-  SplitColumns(Table& table, Subset subset, Listing& listing) : table_(table), subset_(subset) {
+  SplitColumns(Table& table, Column label, Subset subset, Listing& listing) : table_(table), subset_(subset) {
     set_ = table.use({"split", "subset", "set", "partition"});
     for (const std::size_t column : table.unused_columns()) {
       if (!set_ && names_sets(table, column)) set_ = table.use(column);
@@ -26,8 +34,11 @@ class SplitColumns {
     group_ = table.use({"group", "groupid"});
     if (!group_) {
       // Published splits may well have one person on both sides, so these only guide the automatic split.
-      group_ = table.use({"subject", "subjectid", "person", "personid", "participant", "participantid", "patient",
-                          "patientid", "signer", "signerid", "recording", "recordingid", "session", "sessionid"});
+      group_ = table.column({"subject", "subjectid", "person", "personid", "participant", "participantid", "patient",
+                             "patientid", "signer", "signerid", "userid", "recording", "recordingid", "sourcevideo",
+                             "session", "sessionid"});
+      // One for each class would leave nothing to hold out.
+      group_ = group_ && follows_from(table, *group_, label) ? std::nullopt : table.use(group_);
       listing.sets_may_share_groups |= group_.has_value();
     }
     if (group_) listing.group_source = fmt::format("the column \"{}\"", table.header()[*group_]);
@@ -60,14 +71,6 @@ class SplitColumns {
   Subset subset_;
   Column set_, group_;
 };
-
-/// Whether each value of `key` always comes with one value of `column`, as a class's name does with its number.
-inline bool follows_from(const Table& table, std::size_t column, Column key) {
-  std::map<std::string, std::string> values;
-  return std::ranges::all_of(table.rows(), [&](const TableRow& row) {
-    return values.try_emplace(row[key], row[column]).first->second == row[column];
-  });
-}
 
 /// Whether a column and the next may be a start and an end under any name: numbers or clock times, of which the first
 /// is always the smaller, and which their names do not explain.
@@ -108,12 +111,13 @@ inline void refuse_unused_columns(const Table& table, Column label, const std::s
       refuse("spans of the videos", "cut each span into a file of its own");
     }
     if (label && follows_from(table, column, label)) continue;
-    if (speaks_of_sets(name) || SplitColumns::names_sets(table, column)) {
+    if (speaks_of_sets(name) || is_one_of(name, {"phase", "usage", "cv"}) || SplitColumns::names_sets(table, column) ||
+        table.all_values(column, [](const std::string& cell) { return subset_mentioned(cell).has_value(); })) {
       refuse("a split", "give the sets in one column named split, or the groups in one named group");
     }
     if (has_word(name, {"label", "class", "classes", "category", "categories", "target", "action", "activity", "verb",
                         "noun", "gesture", "answer", "annotation", "truth", "gt"}) ||
-        table.all_values(column, [&](const std::string& cell) { return classes.contains(nfc(cell)); })) {
+        table.all_values(column, [&](const std::string& cell) { return classes.contains(normalised(cell)); })) {
       refuse("labels", "give the labels to learn in one column named label");
     }
   }

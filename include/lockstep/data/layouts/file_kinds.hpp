@@ -45,11 +45,10 @@ inline FileKind kind_of_file(const Path& path) {
   if (std::error_code unseen; !std::filesystem::is_regular_file(path, unseen)) return FileKind::other;
 
   // Video has more extensions than any list. So a binary file of no known kind counts as one, and its decoder decides.
-  return naming(path, [&] {
-    const LocalFile file(path);
-    const std::string start = file.peek(0, std::min<Index>(file.size(), 4096));
-    return start.find('\0') == std::string::npos ? FileKind::text : FileKind::video;
-  });
+  if (::access(path.c_str(), R_OK) != 0) return FileKind::video;
+  const LocalFile file(path);
+  return file.peek(0, std::min<Index>(file.size(), 4096)).find('\0') == std::string::npos ? FileKind::text
+                                                                                          : FileKind::video;
 }
 
 }  // namespace lockstep::detail

@@ -19,7 +19,7 @@ inline std::vector<int> read_frame_labels(const Path& video, Index frames, const
   }
   std::vector<int> labels;
   for (const TextLine& line : file.lines()) {
-    const std::string name = nfc(trimmed(line.text));
+    const std::string name = normalised(trimmed(line.text));
     const auto found = std::ranges::find(names, name);
     if (found == names.end() && name != "-") throw file.error(line, "the data set has no class \"{}\"", name);
     labels.push_back(found == names.end() ? unlabelled : static_cast<int>(found - names.begin()));

@@ -33,6 +33,7 @@ class VideoGroups {
     std::iota(parents_.begin(), parents_.end(), std::size_t{0});
     join_copies(join_links(), is_readable);
     join_named_groups();
+    join_formats();
   }
 
   /// The same number for all videos of a group.
@@ -102,6 +103,16 @@ class VideoGroups {
       join(recordings.try_emplace({*recording, video.label}, i).first->second, i,
            fmt::format("comes from the recording {} as does", *recording),
            "keep each recording in one set, or give the true groups in a manifest's group column");
+    }
+  }
+
+  /// `walk.mp4`, `walk.webm` and the frame folder `walk` are likely one recording, but a list may know better.
+  void join_formats() {
+    std::map<std::pair<Path, Subset>, std::size_t> seen;
+    for (std::size_t i = 0; i < listing_.videos.size(); ++i) {
+      Path name = listing_.videos[i].path;
+      if (has_video_extension(name)) name.replace_extension();
+      parents_[of(i)] = of(seen.try_emplace({name, listing_.videos[i].subset}, i).first->second);
     }
   }
 

@@ -40,7 +40,7 @@ inline Listing list_hmdb51(const Inventory& inventory, int split) {
       if (id == 0) {
         listing.left_out["that this split does not use"].push_back(video);
       } else {
-        listing.videos.push_back({video, subset, nfc(*name)});
+        listing.videos.push_back({video, subset, normalised(*name)});
       }
     }
   }

@@ -42,6 +42,10 @@ class Inventory {
 
   /// Adds what lies in a folder, and with `recursive` all below it too.
   void add_folder(const Path& folder, bool recursive = true) {
+    if (folder != root && ::access(folder.c_str(), R_OK | X_OK) != 0) {
+      // It may be a frame folder, which opening will report, or skip, as unreadable.
+      return samples.push_back({folder, folder.lexically_relative(root), sample_kind_});
+    }
     const std::size_t samples_before = samples.size();
     std::vector<Path> pictures;
     std::set<Path> other_stems;

@@ -20,6 +20,7 @@ inline Listing read_lists(const Inventory& inventory, const SetPaths& lists) {
   Listing listing;
   for (const auto& [subset, path] : lists) {
     const TextFile file(path);
+    if (subset == Subset::train) file.refuse_empty();
     listing.add_list(path);
     if (auto table = find_manifest_header(file, subset)) {
       add_manifest(*table, subset, finder, listing);
@@ -55,7 +56,7 @@ inline Listing list_videos(const Path& path, const VideoOptions& options) {
   Inventory inventory = take_inventory(path, FileKind::video, options.cache.folder);
   Listing listing = read_layout(path, inventory, options.split);
   take_sets_from_paths(inventory.root, listing);
-  if (listing.has(Subset::train)) number_classes(inventory, listing);
+  if (listing.has(Subset::train)) number_classes(inventory, !std::filesystem::is_directory(path), listing);
   account_for_videos(path, inventory, listing);
   if (listing.videos.empty() && listing.used_files.empty()) {
     throw Error("no videos in this folder: expected a folder for each class, train.txt or a CSV manifest");

@@ -1,6 +1,7 @@
 // The layout with a CSV manifest: a row for each video, with its path, its label and perhaps its set and group.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,9 +34,12 @@ class VideoColumns {
   std::string name(const TableRow& row) const {
     if (row[video_].empty()) throw table_.file().error(*row.line, "the path is missing");
     if (!start_ && !end_) return row[video_];
-    const auto start = parse_number(row[start_]), end = parse_number(row[end_]);
-    if (!start || !end) throw table_.file().error(*row.line, "time_start and time_end must be whole seconds");
-    return fmt::format("{}_{:06}_{:06}", row[video_], *start, *end);
+    const auto seconds = [&](Column column) {
+      const double time = parse_number<double>(row[column]).value_or(NAN);
+      if (std::isfinite(time) && time == std::floor(time)) return time;
+      throw table_.file().error(*row.line, "time_start and time_end must be whole seconds, not \"{}\"", row[column]);
+    };
+    return fmt::format("{}_{:06.0f}_{:06.0f}", row[video_], seconds(start_), seconds(end_));
   }
 
  private:
@@ -48,7 +52,7 @@ inline void add_manifest(Table& table, Subset subset, const VideoFinder& finder,
   const TextFile& file = table.file();
   const VideoColumns videos(table);
   const Column label = table.use(label_columns);
-  const SplitColumns split(table, subset, listing);
+  const SplitColumns split(table, label, subset, listing);
   const bool is_unlabelled = !label || table.all_values(*label, [](const auto& cell) { return !label_in(cell); });
   for (const TableRow& row : table.rows()) {
     const Subset set = split.subset(row);

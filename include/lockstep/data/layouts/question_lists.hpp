@@ -26,7 +26,7 @@ inline void add_questions(const Path& path, Subset subset, const VideoFinder& fi
   const Column video = table->use(path_columns), text = table->use({"question"}), answer = table->use({"answer"});
   const Column type = table->use({"type", "questiontype"});
   table->use({"answertype"});  // it describes the answer, and is not another one
-  const SplitColumns split(*table, subset, listed.listing);
+  const SplitColumns split(*table, answer, subset, listed.listing);
   std::map<std::pair<Path, Subset>, std::string> groups;
   for (const TableRow& row : table->rows()) {
     if (row[video].empty()) throw file.error(*row.line, "the video is missing");
@@ -38,7 +38,7 @@ inline void add_questions(const Path& path, Subset subset, const VideoFinder& fi
     const auto [group, is_new] = groups.try_emplace({found, set}, split.group(row));
     if (group->second != split.group(row)) throw file.error(*row.line, "{} had another group before", row[video]);
     if (is_new) listed.listing.videos.push_back({.path = found, .subset = set, .group = group->second});
-    listed.questions.emplace_back(found, Question{nullptr, nfc(row[text]), *label, with_plain_spaces(nfc(row[type]))});
+    listed.questions.emplace_back(found, Question{nullptr, nfc(row[text]), *label, normalised(row[type])});
   }
   refuse_unused_columns(*table, answer, {});
 }

@@ -18,7 +18,7 @@ inline std::vector<std::optional<Subset>> sets_by_path(const Path& root, const L
     const Path relative = std::filesystem::absolute(video.path).lexically_normal().lexically_relative(top);
     for (auto part = relative.begin(); part != relative.end(); ++part) {
       const auto named = subset_of(part->string(), /*is_folder=*/std::next(part) != relative.end());
-      if (named && nfc(part->string()) != video.class_name) set = named;
+      if (named && normalised(part->string()) != video.class_name) set = named;
     }
   }
   return sets;

@@ -13,7 +13,7 @@ namespace lockstep::detail {
 /// Nothing for what spreadsheets and data frames write in place of a missing value.
 inline std::optional<std::string> label_in(const std::string& cell) {
   if (is_one_of(cell, {"", "nan", "n/a", "#n/a", "null"})) return std::nullopt;
-  return with_plain_spaces(nfc(cell));
+  return normalised(cell);
 }
 
 /// Nothing stands for a column that the table lacks.
@@ -53,7 +53,7 @@ class Table {
   /// The column with the earliest of these names. Case, spaces, hyphens and underscores do not count.
   Column column(Words names) const {
     Cells cells = header_;
-    for (std::string& cell : cells) cell = without_gaps(with_plain_spaces(cell));
+    for (std::string& cell : cells) cell = without_gaps(normalised(cell));
     for (const std::string_view name : names) {
       const auto count = std::count(cells.begin(), cells.end(), name);
       if (count > 1) throw file_->error(header_line(), "{} columns are named {}: keep one", count, name);

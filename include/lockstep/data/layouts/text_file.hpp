@@ -35,7 +35,9 @@ std::optional<Number> parse_number(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-inline std::string with_plain_spaces(std::string text) {
+/// The form in which the names of classes are kept: in NFC, with plain spaces for no-break ones.
+inline std::string normalised(std::string_view name) {
+  std::string text = nfc(name);
   for (std::size_t at = 0; (at = text.find(no_break_space, at)) != std::string::npos;) {
     text.replace(at, no_break_space.size(), " ");
   }

@@ -32,9 +32,9 @@ inline std::string nfc(std::string_view text) { return unicode_form(text, UTF8PR
 /// An accent follows its letter as a character of its own, as macOS stores the names of files.
 inline std::string nfd(std::string_view text) { return unicode_form(text, UTF8PROC_DECOMPOSE); }
 
-/// Equal for texts that differ only in letter case, in any alphabet.
+/// Equal for texts that differ only in letter case, in any alphabet, or in the width of their letters.
 inline std::string case_folded(std::string_view text) {
-  return unicode_form(text, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+  return unicode_form(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
 }
 
 }  // namespace lockstep::detail

@@ -1,6 +1,7 @@
 // Finds the video that a line of a list means.
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,6 +18,7 @@ class VideoFinder {
   explicit VideoFinder(const Inventory& inventory) {
     for (const FoundFile& video : inventory.samples) {
       by_name_[nfc(video.path.filename().string())].push_back(&video);
+      if (video.frames > 0) frames_[video.path.lexically_normal()] = video.frames;
       if (video.frames == 0 && video.path.has_extension()) by_name_[nfc(video.path.stem().string())].push_back(&video);
     }
   }
@@ -41,10 +43,8 @@ class VideoFinder {
 
   /// The number of pictures in a frame folder of the inventory, or else 0.
   Index frames_in(const Path& path) const {
-    for (const FoundFile* video : ending_in(path.filename())) {
-      if (video->path.lexically_normal() == path.lexically_normal()) return video->frames;
-    }
-    return 0;
+    const auto found = frames_.find(path.lexically_normal());
+    return found == frames_.end() ? 0 : found->second;
   }
 
  private:
@@ -60,6 +60,7 @@ class VideoFinder {
   }
 
   std::unordered_map<std::string, std::vector<const FoundFile*>> by_name_;  // with and without the extension
+  std::map<Path, Index> frames_;
 };
 
 }  // namespace lockstep::detail

@@ -32,7 +32,7 @@ inline std::optional<std::vector<std::string>> fields_in(const std::string& text
 
 /// A path may hold spaces, so it ends where it names a video.
 inline VideoLine read_video_line(const TextFile& file, const TextLine& line, Subset subset, const VideoFinder& finder) {
-  const std::string text = trimmed(line.text);
+  const std::string text = trimmed(line.text.substr(0, line.text.find_last_not_of(word_gaps) + 1));
   std::vector<std::size_t> ends;  // where the path may end, the likeliest first
   std::string shortened = text;
   const bool ends_in_number = take_last_number(shortened).has_value();
@@ -79,7 +79,7 @@ inline std::size_t place_of_count(const TextFile& file, const std::vector<VideoL
 
 /// For lines that are a path alone. If earlier lists had labels, a folder stands for the one class that it had there.
 inline void add_by_folder(const TextFile& file, const std::vector<VideoLine>& lines, Subset subset, Listing& listing) {
-  const auto folder_of = [](const Path& video) { return nfc(video.parent_path().filename().string()); };
+  const auto folder_of = [](const Path& video) { return normalised(video.parent_path().filename().string()); };
   std::map<std::string, std::set<std::string>> classes;
   for (const ListedVideo& video : listing.videos) classes[folder_of(video.path)].insert(video.class_name);
   const bool is_first_list = classes.empty();
@@ -101,7 +101,7 @@ inline void add_video_list(const TextFile& file, Subset subset, const VideoFinde
     if (pieces(line.text, word_gaps).empty()) continue;  // a spreadsheet's empty row
     lines.push_back(read_video_line(file, line, subset, finder));
     if (lines.back().fields.size() == lines.front().fields.size()) continue;
-    throw file.error(line, "expected {} values after the path, as on line {}, not \"{}\"", lines.front().fields.size(),
+    throw file.error(line, "expected as many values after the path as on line {}, not \"{}\"",
                      lines.front().line->number, trimmed(line.text));
   }
   if (lines.empty() || lines.front().fields.empty()) return add_by_folder(file, lines, subset, listing);
