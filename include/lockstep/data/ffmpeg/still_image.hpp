@@ -18,7 +18,7 @@ namespace lockstep::detail::ffmpeg {
 inline AVCodecID image_codec(const std::filesystem::path& path, std::string_view bytes) {
   constexpr std::size_t probed_bytes = 2048;
   std::string start(bytes.substr(0, probed_bytes));
-  AVProbeData probe{.filename = "", .buf_size = static_cast<int>(start.size())};
+  AVProbeData probe{.filename = "", .buf = nullptr, .buf_size = static_cast<int>(start.size()), .mime_type = nullptr};
   start.append(AVPROBE_PADDING_SIZE, '\0');
   probe.buf = reinterpret_cast<unsigned char*>(start.data());
   const AVInputFormat* format = av_probe_input_format(&probe, /*is_opened=*/1);
