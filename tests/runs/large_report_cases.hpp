@@ -39,7 +39,7 @@ TEST_CASE("TensorBoard gets thumbnails of clips of 1440x2560") {
   for (int n = 0; n < 4; ++n)
     runs.videos.train.add(std::make_shared<MemoryVideo>(std::to_string(n), rgb, size, 25), n % 2);
   Network<Input<Dynamic, 1440, 2560, 3>, GlobalAvgPool, Dense<2>> net;
-  runs.options = {.epochs = 1, .batch = 4, .out = runs.options.out, .frames = 6, .progress = nullptr};
+  runs.options = {.epochs = 1, .batch = 4, .out = runs.options.out, .frames = 5, .progress = nullptr};
   Trainer{net, SoftmaxCrossEntropy{}, SGD{}}.fit(runs.videos, runs.options);
   CHECK(logged_steps(runs)["class, prediction and augmented clip"] == std::vector<Index>{1});
 }
