@@ -21,7 +21,8 @@ class Description {
   static graph::Graph build(const Json& job) {
     Description sink;
     graph::Lowering lowering(sink, {});
-    std::vector<graph::Value> values{lowering.input(dims_of(job.at("input")), job.contains("ids"))};
+    std::vector<graph::Value> values{
+        lowering.input({}, dims_of(job.at("input")), job.contains("ids") ? ops::Element::id : ops::Element::real)};
     for (const Json& layer : job.at("layers")) {
       std::vector<graph::Value> x;
       for (const std::size_t source : layer.value("reads", Json::array())) x.push_back(values.at(source + 1));
@@ -29,12 +30,11 @@ class Description {
       sink.path_.scopes[1].position = static_cast<int>(values.size()) - 1;
       values.push_back(lower(lowering, layer, x));
     }
-    return sink.builder_.finish(values.back(), lowering.refusal());
+    return sink.builder_.finish({&values.back(), 1}, lowering.refusal());
   }
 
-  void add(const auto& op, const ops::Declaration& declaration, std::span<const graph::Value> inputs,
-           const graph::Value& output, const graph::Path& /*path*/, bool frozen) {
-    builder_.add(op, declaration, inputs, output, path_, frozen);
+  void add(const auto& op, const graph::Application& use) {
+    builder_.add(op, {use.declaration, use.inputs, use.output, path_, use.frozen, use.shares, use.recomputed});
   }
 
  private:
@@ -54,7 +54,7 @@ class Description {
     if (kind == "average_pool") return lowering.apply(ops::AveragePool{{window()}}, x[0]);
     if (kind == "upsample") return lowering.apply(ops::Upsample{.factors = dims_of(layer.at("factors"))}, x[0]);
     if (kind == "local_response_norm") return lowering.apply(ops::LocalResponseNorm{.size = layer.at("size")}, x[0]);
-    if (kind == "add") return lowering.apply(ops::Add{}, x[0], x.at(1));
+    if (kind == "add") return lowering.apply(ops::residual_sum, x[0], x.at(1));
     if (kind == "concatenate") return lowering.apply(ops::Concatenate{}, x[0], x.at(1), x.at(2));
     if (kind == "global_average") return GlobalAvgPool::lower(lowering, x[0]);
     if (kind == "batch_norm") return BatchNorm::lower(lowering, x[0]);
@@ -71,7 +71,24 @@ class Description {
     if (kind == "embedding_20000_256") return Embedding<20'000, 256>::lower(lowering, x[0]);
     if (kind == "transposed_2x2_64") return ConvTranspose2d<2, 2, 64, Stride<2>, Valid>::lower(lowering, x[0]);
     if (kind == "transposed_4x4_64") return ConvTranspose2d<4, 4, 64, Stride<2>, Pad<1>>::lower(lowering, x[0]);
-    throw Error("cannot build the layer {}", layer.dump());
+    return call(kind, functions::Handle<graph::Lowering<Description>>{&lowering, x[0]}).value;
+  }
+
+  /// The functions of a `forward`, on an input of three axes.
+  template <class Handle>
+  static Handle call(const std::string& kind, const Handle& x) {
+    if (kind == "times_first_row") return x * select<0, 0>(x);
+    if (kind == "minus_first_column") return x - slice<2, 0, 1>(x);
+    if (kind == "sum_last") return sum<2>(x);
+    if (kind == "mean_middle") return mean<1>(x);
+    if (kind == "max_first") return max<0>(x);
+    if (kind == "softmax") return softmax(x);
+    if (kind == "swap_outer") return permute<1, 0, 2>(x);
+    if (kind == "swap_inner") return permute<0, 2, 1>(x);
+    if (kind == "matmul") return matmul(x, x);
+    if (kind == "matmul_transposed") return matmul(x, transpose(x));
+    if (kind == "attention") return attention(x, x, x);
+    throw Error("cannot build the layer {}", kind);
   }
 
   graph::Builder builder_;

@@ -33,8 +33,8 @@ int main(int argc, char** argv) try {
     Model model = net.model();
     model.build = [&](std::span<const Dims> inputs) { return without_dropout(net.model().graph(inputs)); };
     Trainer<Net> trainer{net,
-                         make_member(CpuDevice{}, model, Recipe::of(SoftmaxCrossEntropy{}, SGD{.learning_rate = 1}),
-                                     Makers<cpu::Backend>{})};
+                         make_learner(CpuDevice{}, model, Recipe::of(SoftmaxCrossEntropy{}, SGD{.learning_rate = 1}),
+                                      Makers<cpu::Backend>{})};
     const float loss = trainer.step(batch.samples, batch.labels);
     net.save(folder / "after.safetensors");
     safetensors::write(

@@ -29,7 +29,7 @@ void run(const std::string& stem, const Loss& loss, const auto& optimizer, const
     target = static_cast<Target>(Random(2).uniform(i++) * (std::integral<Target> ? 5 : 1));
   }
 
-  detail::Session session{net.model(), make_member(CpuDevice{}, net.model(), Recipe::of(loss, optimizer), {})};
+  detail::Session session{net.model(), make_learner(CpuDevice{}, net.model(), Recipe::of(loss, optimizer), {})};
   std::array<float, 3> losses{};
   for (float& each : losses) each = session.step(samples.inputs, targets.data(), shape, WarmUp{.steps = 2});
   session.learner->hold_average(true);

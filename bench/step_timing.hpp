@@ -37,7 +37,7 @@ struct RandomBatch {
     static constexpr Dims dims = graph::census_of<typename Net::Root>.inputs[0];
   };
   struct Rows {
-    static constexpr Dims dims = detail::TargetsOf<Net, SoftmaxCrossEntropy>::dims.without_front();
+    static constexpr Dims dims = target_dims<SoftmaxCrossEntropy>(Net::Output::dims);
   };
 
   Batch<float, Sample> samples;

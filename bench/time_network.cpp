@@ -95,13 +95,14 @@ class Workload {
       inputs_.add(samples_.data<float>(), dims);
     }
     if (work_ != "step") return;
-    const Dims output = graph_.output.sample_shape().with_front(inputs_.batch);
+    request_.inputs = inputs_;
+    const Dims output = graph_.output().sample_shape().with_front(inputs_.batch);
     if (job.value("loss", "softmax") == "softmax") {
       labels_ = generate<int>(output.positions(), [&](Index i) { return Random(2).below(i, output.channels()); });
-      request_ = {inputs_, labels_.data(), output.without_back()};
+      request_.add({labels_.data(), output.without_back()});
     } else {
       targets_ = generate<float>(output.size(), [](Index i) { return Random(2).uniform(i); });
-      request_ = {inputs_, targets_.data(), output};
+      request_.add({targets_.data(), output});
     }
   }
 
@@ -113,7 +114,7 @@ class Workload {
     if (work_ == "save") return time(nullptr, [&] { save(file, model, model.weights->read()); });
     if (work_ == "load") return time(nullptr, [&] { load_weights(file, *model.weights, {}); });
     if (work_ == "step") {
-      const auto learner = make_member(device_, model, make_recipe(job_), {});
+      const auto learner = make_learner(device_, model, make_recipe(job_), {});
       return time(&learner->predictions(), [&] { step(*learner); });
     }
     const auto executor = make_executor(model);
@@ -147,7 +148,7 @@ class Workload {
     const std::span samples(samples_.data<float>(), static_cast<std::size_t>(samples_.bytes()) / sizeof(float));
     ids_.empty() ? leave("input", samples) : leave("input", ids_);
     if (work_ == "step") {
-      const auto learner = make_member(device_, model, make_recipe(job_), {});
+      const auto learner = make_learner(device_, model, make_recipe(job_), {});
       labels_.empty() ? leave("targets", targets_) : leave("targets", labels_);
       leave("loss", std::vector{step(*learner)});
       leave_gradients(learner->gradients());
@@ -198,7 +199,7 @@ class Workload {
     if (!predictions) return result;
     const Profile profile = predictions->take_profiles().at(0);
     if (job_.value("profile", false)) fmt::print(stderr, "{}", to_string(profile));
-    for (const StepProfile& step : profile.steps) result["flops"] = result["flops"].get<double>() + step.flops;
+    for (const KernelProfile& kernel : profile.kernels) result["flops"] = result["flops"].get<double>() + kernel.flops;
     return result;
   }
 

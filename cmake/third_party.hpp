@@ -7,13 +7,11 @@
 #include <algorithm>
 #include <any>
 #include <atomic>
-#include <barrier>
 #include <chrono>
 #include <condition_variable>
 #include <filesystem>
 #include <fstream>
 #include <functional>
-#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,5 +23,4 @@
 #include <set>
 #include <span>
 #include <thread>
-#include <unsupported/Eigen/CXX11/ThreadPool>
 #include <variant>

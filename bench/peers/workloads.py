@@ -124,6 +124,17 @@ LAYERS: list[tuple[str, Json, list[int], list[int]]] = [
     ("embedding ->256", plain("embedding_20000_256"), [1, 20], [64, 200]),
     ("transposed conv 2x2/2 ->64", plain("transposed_2x2_64"), [1, 14, 14, 128], [8, 28, 28, 128]),
     ("transposed conv 4x4/2 ->64", plain("transposed_4x4_64"), [1, 14, 14, 128], [8, 28, 28, 128]),
+    ("broadcast a row", plain("times_first_row"), [1, 14, 14, 128], [16, 56, 56, 64]),
+    ("broadcast a column", plain("minus_first_column"), [1, 14, 14, 128], [16, 56, 56, 64]),
+    ("sum of the last axis", plain("sum_last"), [1, 14, 14, 128], [16, 56, 56, 64]),
+    ("mean of a middle axis", plain("mean_middle"), [1, 14, 14, 128], [16, 56, 56, 64]),
+    ("max of the first axis", plain("max_first"), [1, 14, 14, 128], [16, 56, 56, 64]),
+    ("softmax", plain("softmax"), [1, 3, 50, 50], [8, 6, 197, 197]),
+    ("permute outer axes", plain("swap_outer"), [1, 50, 6, 64], [16, 197, 12, 64]),
+    ("permute inner axes", plain("swap_inner"), [1, 6, 50, 64], [16, 12, 197, 64]),
+    ("matmul", plain("matmul"), [1, 4, 48, 48], [2, 2, 512, 512]),
+    ("matmul, transposed", plain("matmul_transposed"), [1, 3, 50, 64], [8, 6, 197, 64]),
+    ("attention", plain("attention"), [1, 3, 50, 64], [8, 6, 197, 64]),
 ]
 
 

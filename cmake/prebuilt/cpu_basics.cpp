@@ -1,5 +1,5 @@
-// What the CPU back end takes from Eigen: the thread pool, and functions of vectors.
-#include "lockstep/cpu/thread_pool.hpp"
+// The thread pool, and the functions of vectors that come from Eigen.
+#include "lockstep/core/thread_pool-inl.hpp"
 #include "lockstep/cpu/vector_maths.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::native {

@@ -1,6 +1,6 @@
-// The CPU's fused blocks.
+// The CPU's fused convolutions.
 #include "lockstep/cpu/device.hpp"
 
 namespace lockstep {
-template std::unique_ptr<Kernel<cpu::Backend>> make_block_kernel(cpu::Backend&, const Site&);
+template std::unique_ptr<Kernel<cpu::Backend>> make_fused_kernel(cpu::Backend&, const KernelContext&);
 }  // namespace lockstep

@@ -1,2 +1,7 @@
-// The CPU's own kernels for pools and for layers that only move elements, built once for all programs.
+// The CPU's own kernels for pools, upsampling and matrix products, built once for all programs.
 #include "lockstep/cpu/layer_kernels.hpp"
+#include "lockstep/cpu/matrix_product-inl.hpp"
+
+namespace lockstep::cpu::inline LOCKSTEP_ISA {
+template void multiply_matrices(Threads&, const ops::MatrixProduct&, const float*, const float*, float*, float*);
+}

@@ -2,5 +2,5 @@
 #include "lockstep/cpu/device.hpp"
 
 namespace lockstep {
-template std::unique_ptr<Kernel<cpu::Backend>> make_built_in_kernel(cpu::Backend&, const Site&);
+template std::unique_ptr<Kernel<cpu::Backend>> make_built_in_kernel(cpu::Backend&, const KernelContext&);
 }  // namespace lockstep

@@ -4,6 +4,6 @@
 namespace lockstep {
 template std::unique_ptr<Predictions> make_predictions(const cpu::Device&, const Model&,
                                                        const KernelMakers<cpu::Backend>&);
-template std::unique_ptr<Member> make_member(const cpu::Device&, const Model&, const Recipe&, Makers<cpu::Backend>,
-                                             const std::function<Membership(cpu::Backend&)>&);
+template std::unique_ptr<Replica> make_replica(const cpu::Device&, const Model&, const Recipe&, Makers<cpu::Backend>,
+                                               const std::function<ReplicaOptions(cpu::Backend&)>&);
 }  // namespace lockstep

@@ -1,17 +1,21 @@
 // All that networks, trainers and jobs do on the host, whatever their layers and back end.
-#include "lockstep/graph/build_body.hpp"
-#include "lockstep/parallel/start_job_body.hpp"
-#include "lockstep/runtime/inference_pool_body.hpp"
-#include "lockstep/runtime/input_rules_body.hpp"
-#include "lockstep/runtime/inputs_body.hpp"
-#include "lockstep/runtime/model_body.hpp"
-#include "lockstep/runtime/profile_body.hpp"
-#include "lockstep/runtime/summary_body.hpp"
+#include "lockstep/graph/build-inl.hpp"
+#include "lockstep/graph/fusion-inl.hpp"
+#include "lockstep/graph/memory_plan-inl.hpp"
+#include "lockstep/graph/padding-inl.hpp"
+#include "lockstep/loss/term-inl.hpp"
+#include "lockstep/optim/update-inl.hpp"
+#include "lockstep/parallel/data_parallel-inl.hpp"
+#include "lockstep/runtime/inference_pool-inl.hpp"
+#include "lockstep/runtime/input_rules-inl.hpp"
+#include "lockstep/runtime/inputs-inl.hpp"
+#include "lockstep/runtime/model-inl.hpp"
+#include "lockstep/runtime/profile-inl.hpp"
+#include "lockstep/runtime/summary-inl.hpp"
 #include "lockstep/runtime/weights_body.hpp"
-#include "lockstep/train/recipe_body.hpp"
-#include "lockstep/train/update_spans.hpp"
+#include "lockstep/step/recipe-inl.hpp"
 
 namespace lockstep::detail {
-template std::unique_ptr<Learner> start_job(std::vector<LocalReplica>, const Process&, const Model&, const Recipe&,
-                                            const ParallelOptions&);
+template std::unique_ptr<Learner> make_data_parallel(std::vector<std::unique_ptr<Replica>>, const Process&,
+                                                     const Model&, const Recipe&, const ParallelOptions&);
 }  // namespace lockstep::detail

@@ -12,10 +12,10 @@ std::unique_ptr<Learner> cpu_learner(const Model& model, const Recipe& recipe, i
   const Makers<CpuDevice::Backend> built_in;
 #ifdef LOCKSTEP_WITH_MPI
   if (Launcher{}.ranks > 1)
-    return Parallel<MPIAllReduce, Dynamic>::make_job(model, recipe, built_in, {.replicas = replicas});
+    return Parallel<MPIAllReduce, Dynamic>::make_learner(model, recipe, built_in, {.replicas = replicas});
 #endif
-  if (replicas == 1 && Launcher{}.ranks == 1) return make_member(CpuDevice{}, model, recipe, built_in);
-  return Parallel<ThreadAllReduce, Dynamic>::make_job(model, recipe, built_in, {.replicas = replicas});
+  if (replicas == 1 && Launcher{}.ranks == 1) return make_learner(CpuDevice{}, model, recipe, built_in);
+  return Parallel<ThreadAllReduce, Dynamic>::make_learner(model, recipe, built_in, {.replicas = replicas});
 }
 
 #ifndef LOCKSTEP_WITH_CUDA

@@ -2,7 +2,7 @@
 // types, so the examples share one build of it, and need no CUDA unit of their own.
 #pragma once
 
-#include "lockstep/train/replica.hpp"
+#include "lockstep/step/device_replica.hpp"
 
 namespace example {
 using namespace lockstep;

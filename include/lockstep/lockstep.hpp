@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lockstep/cpu/device.hpp"
+#include "lockstep/loss/loss_check.hpp"
 #include "lockstep/models/models.hpp"
 #include "lockstep/parallel/parallel.hpp"
 #include "lockstep/parallel/thread_all_reduce.hpp"
 #include "lockstep/runtime/gradient_check.hpp"
-#include "lockstep/train/loss_check.hpp"
 #include "lockstep/train/trainer.hpp"

@@ -13,16 +13,18 @@ TEST_CASE("every layer agrees with the float64 reference") {
 }
 
 static void check_covers(const graph::Repertoire& uses, const graph::Graph& graph) {
-  for (const graph::Step& step : graph::make_steps(graph, graph.output, graph::Fusion::chains_and_shortcuts)) {
-    if (!step.fused) continue;
-    const Site site{graph, step, 2, true, false, true};
-    const graph::Block& block = step.block;
-    if (!DirectBlockKernel<cpu::Backend>::suits(site)) CHECK(step.last->output.shape.channels() % uses.channels == 0);
+  for (const graph::NodeGroup& group : graph::group_nodes(graph, 2, cpu::Backend::fusion)) {
+    if (group.kind != graph::NodeGroup::Kind::convolution) continue;
+    const std::vector<bool> gradients(graph.nodes.size(), true);
+    const KernelContext context{graph, group, 2, true, false, false, gradients};
+    const graph::FusedConvolution& block = group.fused;
+    if (!cpu::DirectConvolutionKernel<cpu::Backend>::suits(context))
+      CHECK(group.output().shape.channels() % uses.channels == 0);
     if (block.norm) CHECK(uses.norms);
     if (block.pool) CHECK(uses.pools);
     if (block.pool && !ops::PoolTaps(block.pool->as<ops::MaxPool>()->window).tiles()) CHECK(uses.overlaps);
     if (!block.convolution) continue;
-    const ops::ConvolutionSizes sizes = site.convolution_sizes();
+    const ops::ConvolutionSizes sizes = context.convolution_sizes();
     if (sizes.groups > 1) CHECK(uses.groups);
     for (const ops::Axis& axis : sizes.window) CHECK((uses.taps >> axis.phase_taps() & 1U) == 1);
   }
@@ -93,11 +95,11 @@ TEST_CASE("inference never uses weights that it kept before a change, or that an
   const std::vector<Profile> profiles = cpu.take_profiles();
   REQUIRE(profiles.size() == 2);
   CHECK(profiles[1].runs == 4);
-  const StepProfile& first = profiles[1].steps.at(1);
+  const KernelProfile& first = profiles[1].kernels.at(1);
   CHECK(first.kinds == "Conv2d+ReLU");
-  CHECK(first.kernel.ends_with("weights kept"));
+  CHECK(first.algorithm.ends_with("weights kept"));
   CHECK(first.flops == 2 * 4 * 12 * 12 * 32 * 9 * 16);
-  CHECK(to_string(profiles[1]).find(first.kernel) != std::string::npos);
+  CHECK(to_string(profiles[1]).find(first.algorithm) != std::string::npos);
   CHECK(cpu.take_profiles().empty());
 }
 
@@ -106,17 +108,39 @@ TEST_CASE("average pools with large windows agree with the reference") {
   check_on_cpu<Input<300, 3>, AvgPool1d<200>>();
 }
 
-static double batch_norm_error(const std::vector<float>& values) {
-  using Net = Network<Input<1>, BatchNorm>;
+template <class Net>
+static double norm_error(const std::vector<float>& values, const Dims& dims) {
   const Net net;
   Inputs inputs;
-  inputs.add(values.data(), {std::ssize(values), 1});
+  inputs.add(values.data(), dims);
   const auto output = [&]<class Device>(Device device) {
     using B = typename Device::Backend;
-    Executor<B> executor(device, net.model(), KernelMakers<B>::template of<Net::Root>());
+    Executor<B> executor(device, net.model(), KernelMakers<B>::template of<typename Net::Root>());
     return differentiate(executor, inputs, {}).output;
   };
   return test::relative_error(output(CpuDevice{}), output(ReferenceDevice{}));
+}
+
+static double batch_norm_error(const std::vector<float>& values) {
+  return norm_error<Network<Input<1>, BatchNorm>>(values, {std::ssize(values), 1});
+}
+
+TEST_CASE("one outlier, wherever it lies, leaves a norm's variance right") {
+  for (const std::size_t place : {0UL, 1UL, 500'000UL, 999'999UL}) {
+    std::vector<float> values = test::normal_values(1'000'000, Random(1));
+    values[place] = 65535;
+    CHECK(batch_norm_error(values) < 1e-5);
+    CHECK(norm_error<Network<Input<1'000'000, 1>, GroupNorm<1>>>(values, {1, 1'000'000, 1}) < 1e-5);
+  }
+}
+
+TEST_CASE("every activation fuses into the convolution or dense layer before it") {
+  const auto check = []<class... Kinds>(TypeList<Kinds...>) {
+    const graph::Graph graph =
+        graph::build<Sequential<Input<4, 4, 3>, Sequential<Conv2d<3, 3, 5>, Kinds, Dense<3>, Kinds>...>>({});
+    CHECK(graph::group_nodes(graph, 1, cpu::Backend::fusion).size() == 1 + 2 * sizeof...(Kinds));
+  };
+  check(TypeList<ReLU, ReLU6, LeakyReLU<>, ELU, Sigmoid, HardSigmoid, Tanh, SiLU, HardSwish, GELU, TanhGELU>{});
 }
 
 TEST_CASE("batch norm keeps its accuracy when the mean dwarfs the deviation") {

@@ -24,7 +24,7 @@ class EmulatedDriver : public HostBackend {
   explicit EmulatedDriver(const cuda::DriverOptions& /*options*/) {}
 
   static std::string name() { return "the emulated GPU"; }
-  static Index capacity(Index /*held*/) { return memory; }
+  static Index capacity(Index /*held*/, const Sharers& /*of_the_host*/) { return memory; }
 
   template <class Grid>
   static int resident_blocks() {

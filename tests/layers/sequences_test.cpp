@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "lockstep/lockstep.hpp"
+#include "support/layer_cases.hpp"
 #include "support/recipe_cases.hpp"
 
 using namespace lockstep;
@@ -42,6 +43,60 @@ TEST_CASE("a padded sample gives what it gives alone, whatever the padding holds
   }
 }
 
+/// Each sample of a padded batch must give what it gives alone, as far as that output goes.
+template <class... Layers>
+static void check_masks(Layers... /*layers*/) {
+  const Network<Input<Dynamic, 3>, Layers...> net;
+  Steps batch = random_steps(3, 6);
+  const std::vector<Index> lengths{6, 2, 4};
+  batch(1, 3, 0) = NAN, batch(2, 5, 1) = 1e6F;
+  const auto outputs = net(Padded{batch, lengths});
+  for (Index sample = 0; sample < 3; ++sample) {
+    const auto alone = net(part_of(batch, sample, 0, lengths.data()[sample]));
+    std::vector<float> expected(alone.begin(), alone.end());
+    expected.resize(static_cast<std::size_t>(outputs.size() / 3));
+    CHECK(relative_error(std::span(outputs.data() + sample * outputs.size() / 3, expected.size()), expected) < 1e-5);
+  }
+}
+
+TEST_CASE("pools, convolutions, reductions and attention leave padding out") {
+  check_masks(Dense<5>{});
+  check_masks(Dense<16>{}, Sigmoid{}, GlobalAvgPool{});
+  check_masks(Conv1d<3, 4>{}, Tanh{}, Conv1d<3, 4>{}, LSTM<2, LastState>{});
+  check_masks(Dense<4>{}, as_layer([](auto x) { return concat<0>(max<0>(x), sum<0>(x), mean<0>(x)); }));
+  check_masks(Dense<4>{}, LayerNorm{}, as_layer([](auto x) { return attention(x, x, x); }));
+  check_masks(Dense<4>{}, as_layer([](auto x) {
+                const auto tokens = concat<0>(parameter<"token", 1, 4>(x), x);
+                return select<0, 0>(attention(tokens, tokens, tokens));
+              }));
+}
+
+TEST_CASE("an LSTM follows the lengths of its own input") {
+  const Network<Concat<Sequential<Input<2>, Dense<1>>, Sequential<Input<Dynamic, 3>, LSTM<4, LastState>>>> net;
+  const Steps batch = random_steps(2, 6);
+  const auto padded = net(Tensor<float, Dynamic, 2>(2), Padded{batch, std::vector<Index>{6, 2}});
+  CHECK(relative_error(std::span(&padded(1, 0), 5), net(Tensor<float, Dynamic, 2>(1), part_of(batch, 1, 0, 2))) < 1e-6);
+}
+
+TEST_CASE("padding changes neither a batch norm's statistics nor a step") {
+  const auto train = [](Index steps, bool padded) {
+    Network<Input<Dynamic, 3>, Conv1d<3, 4>, BatchNorm, ReLU, Dense<4>> net;
+    const Steps real = random_steps(2, 4);
+    Steps batch(2, steps);
+    std::ranges::fill(batch, 50.0F);
+    for (const Index sample : {0, 1}) std::copy_n(&real(sample, 0, 0), 12, &batch(sample, 0, 0));
+    const Tensor<int, Dynamic, Dynamic> labels(2, steps);
+    Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{0.5}};
+    const float loss =
+        padded ? trainer.step(Padded{batch, std::vector<Index>{4, 4}}, labels) : trainer.step(batch, labels);
+    return std::pair{loss, values_of(net)};
+  };
+  const auto [loss, values] = train(7, true);
+  const auto [expected_loss, expected] = train(4, false);
+  CHECK(loss == doctest::Approx(expected_loss));
+  CHECK(relative_error(values, expected) < 1e-5);
+}
+
 TEST_CASE("a stream in pieces gives what the whole sequence gives") {
   const Network<Input<Dynamic, 3>, LSTM<5, Peepholes>, LSTM<9, LastState>> net;
   const Steps whole = random_steps(1, 7);
@@ -81,7 +136,9 @@ TEST_CASE("bad lengths and ids are refused") {
                        Error);
   const Network<Input<Dynamic, 3>, MaxPool1d<2>, LSTM<2>> pooled;
   CHECK_THROWS_WITH_AS(pooled(Padded{batch, std::vector<Index>{6, 3}}),
-                       doctest::Contains("layer 1 cannot follow the lengths"), Error);
+                       doctest::Contains("layer 0 (MaxPool) cannot follow the lengths"), Error);
+  CHECK_THROWS_WITH_AS((Network<Input<Dynamic, 3>, GroupNorm<1>>{}(Padded{batch, std::vector<Index>{6, 3}})),
+                       doctest::Contains("(GroupNorm) cannot follow the lengths"), Error);
   WordBatch words(2);
   words.words[7] = 9;
   CHECK_THROWS_WITH_AS(WordNet{}(words.words), doctest::Contains("id 9 at index 7 of input 0 is out of range"), Error);

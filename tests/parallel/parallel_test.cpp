@@ -1,5 +1,4 @@
 #include "lockstep/lockstep.hpp"
-#include "lockstep/parallel/team.hpp"
 #include "parallel/parallel_cases.hpp"
 #ifdef LOCKSTEP_WITH_MPI
 #include "lockstep/mpi.hpp"
@@ -63,13 +62,6 @@ struct Throwing : ThreadAllReduce {
   }
   int messages = 0;
 };
-
-/// The system has room for two of these.
-struct ScarceThread : std::jthread {
-  static inline int started = 0;
-  explicit ScarceThread(std::function<void()> body)
-      : std::jthread(++started > 2 ? throw std::runtime_error("no more threads") : std::move(body)) {}
-};
 }  // namespace
 
 TEST_SUITE("threads") {
@@ -81,8 +73,8 @@ TEST_SUITE("threads") {
 
   TEST_CASE("every replica gets the same bits from every reduction") {
     SmallNet net;
-    auto trainer =
-        Parallel<Spy<ThreadAllReduce>, 3>::wrap(net, SoftmaxCrossEntropy{}, Adam{}, {.combining = {.bucket_bytes = 1}});
+    auto trainer = Parallel<Spy<ThreadAllReduce>, 3>::wrap(
+        net, SoftmaxCrossEntropy{}, Adam{}, {.synchronise_norms = false, .combining = {.bucket_bytes = 1}});
     const SmallBatch batch(10);
     for (int step = 0; step < 5; ++step) trainer.step(batch.clips, batch.labels);
     const auto& seen = Spy<ThreadAllReduce>::seen;
@@ -99,7 +91,8 @@ TEST_SUITE("threads") {
   TEST_CASE("without synchronising, running means combine by sample count") {
     SmallNet net, alone;
     const SmallBatch batch(7);
-    Parallel<ThreadAllReduce, 3>::wrap(net, SoftmaxCrossEntropy{}, SGD{}).step(batch.clips, batch.labels);
+    Parallel<ThreadAllReduce, 3>::wrap(net, SoftmaxCrossEntropy{}, SGD{}, {.synchronise_norms = false})
+        .step(batch.clips, batch.labels);
     Trainer{alone, SoftmaxCrossEntropy{}, SGD{}}.step(batch.clips, batch.labels);
     CHECK(relative_error(net.variable("1.running_mean"), alone.variable("1.running_mean")) < 1e-5);
     CHECK(net.variable("1.num_batches_tracked")[0] == doctest::Approx(1));
@@ -139,7 +132,7 @@ TEST_SUITE("threads") {
 
   TEST_CASE("a replica that throws ends the job with its message, and the weights are the last step's") {
     SmallNet net;
-    auto trainer = Parallel<Throwing, 3>::wrap(net, SoftmaxCrossEntropy{}, SGD{});
+    auto trainer = Parallel<Throwing, 3>::wrap(net, SoftmaxCrossEntropy{}, SGD{}, {.synchronise_norms = false});
     const SmallBatch batch(12);
     trainer.step(batch.clips, batch.labels);
     const auto before = values_of(net);
@@ -147,22 +140,6 @@ TEST_SUITE("threads") {
     CHECK_THROWS_WITH_AS(trainer.step(batch.clips, batch.labels),
                          "the job has ended: replica 2 of rank 0 failed: the cable is out", Error);
     CHECK(values_of(net) == before);
-  }
-
-  TEST_CASE("a team that cannot start all its threads throws, and does not wait for them") {
-    CHECK_THROWS_WITH(detail::Team<ScarceThread>(5), "no more threads");
-  }
-
-  TEST_CASE("a team passes on an exception of any type, from any member, and goes on") {
-    detail::Team<> team(3);
-    for (int thrower = 0; thrower < 3; ++thrower) {
-      int reported = -1;
-      const auto task = [&](int member) {
-        if (member == thrower) throw member;
-      };
-      CHECK_THROWS_AS(team.run(task, [&](int member, const char* /*cause*/) { reported = member; }), int);
-      CHECK(reported == thrower);
-    }
   }
 
   TEST_CASE("options that make no sense are refused") {

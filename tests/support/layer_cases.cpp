@@ -3,10 +3,8 @@
 namespace lockstep::test {
 
 std::vector<LayerCase> layer_cases() {
-  std::vector<LayerCase> cases;
-  const auto run = [&]<class... Layers>(const char* name, Layers... /*layers*/) {
-    cases.push_back({name, model_of<Layers...>, graph::census_of<Sequential<Layers...>>.repertoire});
-  };
+  std::vector<LayerCase> cases = operation_cases();
+  const auto run = [&](const char* name, auto... layers) { cases.push_back(case_of(name, layers...)); };
   using Clip = Input<5, 7, 6, 3>;
   using Wide = Input<3, 6, 5, 16>;
   using Image = Input<9, 10, 5>;
@@ -60,6 +58,12 @@ std::vector<LayerCase> layer_cases() {
   run("Concat", Wide{}, Concat<Conv3d<1, 1, 1, 16>, Identity, Sequential<ELU, BatchNorm>>{});
   run("two inputs", Concat<Sequential<Image, GlobalAvgPool>, Sequential<Input<7>, Dense<3>>>{}, Dense<2>{});
   run("TimeDistributed", Clip{}, TimeDistributed<Sequential<Conv2d<3, 3, 4>, BatchNorm, Flatten, Dense<3>>>{});
+  run("conv and any activation", Image{}, Conv2d<3, 3, 16>{}, HardSwish{}, Conv2d<1, 1, 7>{}, BatchNorm{}, GELU{},
+      Conv2d<1, 1, 16>{}, LeakyReLU<>{}, BatchNorm{}, SiLU{}, MaxPool2d<2, 2>{}, Dense<16>{}, TanhGELU{});
+  run("StochasticDepth", Image{}, Residual<Sequential<Conv2d<3, 3, 5>, StochasticDepth<0.4>>>{});
+  run("Branches", Image{}, Branches<Sequential<Conv2d<1, 1, 4>, ReLU>, Identity, GlobalAvgPool>{});
+  run("Recompute", Image{},
+      Repeat<2, Recompute<Residual<Sequential<Conv2d<3, 3, 5>, BatchNorm, ELU, Dropout<0.3>>>>>{});
   run("a user's layer", Image{}, Conv2d<1, 1, 6>{}, Swish{});
   return cases;
 }

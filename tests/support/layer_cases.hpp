@@ -47,6 +47,24 @@ Model model_of() {
   return Network<Layers...>{}.model();
 }
 
+template <class... Layers>
+LayerCase case_of(const char* name, Layers... /*layers*/) {
+  return {name, model_of<Layers...>, graph::census_of<Sequential<Layers...>>.repertoire};
+}
+
+/// A lambda as a layer.
+template <class Lambda>
+struct LambdaLayer {
+  static constexpr auto forward(auto... x) -> decltype(Lambda{}(x...)) { return Lambda{}(x...); }
+};
+template <class Lambda>
+LambdaLayer<Lambda> as_layer(Lambda /*lambda*/) {
+  return {};
+}
+
+/// Those that bench/peers/known_values.py computes with PyTorch: one for each operation.
+std::vector<LayerCase> operation_cases();
+/// These too.
 std::vector<LayerCase> layer_cases();
 
 /// The kernels of every case.
@@ -54,7 +72,7 @@ template <class B>
 KernelMakers<B> case_kernels() {
   KernelMakers<B> makers;
   if constexpr (!is_prebuilt<B>) makers = KernelMakers<B>::built_in();
-  makers.add(SwishOp{});
+  makers.template include<SwishOp>();
   return makers;
 }
 
@@ -82,8 +100,14 @@ class Comparison {
   template <class Device, class B = typename Device::Backend>
   Results run(const Device& device) const {
     Executor<B> executor(device, model_, case_kernels<B>());
-    std::vector<float> inference(static_cast<std::size_t>(executor.output_dims(samples_.inputs, {}).size()));
-    executor.predict(samples_.inputs, {}, inference.data());
+    std::vector<std::size_t> starts{0};
+    for (const graph::Value& output : model_.graph().outputs) {
+      starts.push_back(starts.back() + static_cast<std::size_t>(output.elements(samples_.inputs.batch)));
+    }
+    std::vector<float> inference(starts.back());
+    std::vector<float*> outputs;
+    for (std::size_t k = 0; k + 1 < starts.size(); ++k) outputs.push_back(&inference[starts[k]]);
+    executor.predict_all(samples_.inputs, {}, outputs);
     const auto upstream = [](Index i) { return static_cast<float>(Random(9).normal(i)); };
     return {differentiate(executor, samples_.inputs, upstream, mode_), inference};
   }

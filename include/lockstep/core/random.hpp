@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <vector>
 
 #include "lockstep/core/shape.hpp"
 
@@ -47,5 +48,13 @@ class Random {
 
   std::uint64_t key_ = 0;
 };
+
+/// The numbers below `count` in a random order, by the Fisher-Yates shuffle.
+inline std::vector<Index> permutation(Index count, const Random& random) {
+  std::vector<Index> order(static_cast<std::size_t>(count));
+  for (Index i = 0; Index & number : order) number = i++;
+  for (Index i = count - 1; i > 0; --i) std::swap(order.data()[i], order.data()[random.below(i, i + 1)]);
+  return order;
+}
 
 }  // namespace lockstep

@@ -35,7 +35,7 @@ struct Array : std::array<T, static_cast<std::size_t>(Size)> {
 /// Extents, slowest axis first. The last axis holds the channels.
 class Dims {
  public:
-  static constexpr int max_rank = 6;
+  static constexpr int max_rank = 10;
 
   constexpr Dims() = default;
   constexpr Dims(std::initializer_list<Index> extents) {
@@ -60,11 +60,14 @@ class Dims {
     result[rank_ - 1] = channels;
     return result;
   }
-  constexpr Dims with_front(Index first) const {
-    Dims result{first};
-    for (const Index extent : *this) result.push_back(extent);
+  /// With one more axis, before `axis`.
+  constexpr Dims with_axis(int axis, Index extent) const {
+    Dims result = *this;
+    for (int moved = result.rank_++; moved > axis; --moved) result[moved] = extents_[moved - 1];
+    result[axis] = extent;
     return result;
   }
+  constexpr Dims with_front(Index first) const { return with_axis(0, first); }
   constexpr Dims without_front() const {
     Dims result;
     for (int axis = 1; axis < rank_; ++axis) result.push_back(extents_[axis]);

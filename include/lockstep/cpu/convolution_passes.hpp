@@ -1,4 +1,4 @@
-// The passes that one step's convolution needs, as the block kernels call them.
+// The passes that one convolution needs, as the fused kernels call them.
 #pragma once
 
 #include "lockstep/cpu/convolution.hpp"
@@ -10,19 +10,21 @@ class ConvolutionPasses {
   using Pass = convolution::Pass;
 
  public:
+  static constexpr bool writes_anywhere = true;  ///< so its raw output may lie in the place of the kernel's output
+
   using Planned = std::unique_ptr<const convolution::PassKernel>;
   using Chooser = Planned(const ops::ConvolutionSizes&, Pass, int threads, convolution::Use);
 
-  ConvolutionPasses(Threads& threads, const Site& site, Chooser* choose) : threads_(threads) {
-    const ops::ConvolutionSizes sizes = site.convolution_sizes();
+  ConvolutionPasses(Threads& threads, const KernelContext& context, Chooser* choose) : threads_(threads) {
+    const ops::ConvolutionSizes sizes = context.convolution_sizes();
     const auto plan = [&](Pass pass) {
       return choose(sizes, pass, threads_.count(),
-                    site.training ? convolution::Use::training : convolution::Use::inference);
+                    context.training ? convolution::Use::training : convolution::Use::inference);
     };
     channels_ = static_cast<int>(sizes.output_channels);
     forward_ = plan(Pass::forward);
-    if (site.training && !site.step.block.convolution->frozen) weight_gradient_ = plan(Pass::weight_gradient);
-    if (site.input_has_gradient) input_gradient_ = plan(Pass::input_gradient);
+    if (context.training && !context.group.fused.convolution->frozen) weight_gradient_ = plan(Pass::weight_gradient);
+    if (context.has_gradient(0)) input_gradient_ = plan(Pass::input_gradient);
   }
 
   int pitch() const { return channels_; }

@@ -15,6 +15,9 @@ class FlushDenormals {
   FlushDenormals(const FlushDenormals&) = delete;
   FlushDenormals& operator=(const FlushDenormals&) = delete;
 
+  /// For the rest of the thread's life.
+  static void for_this_thread() { set_mode(mode() | flush_bits); }
+
  private:
 #if defined(__x86_64__)
   using Mode = std::uint32_t;

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "lockstep/core/cores.hpp"
-#include "lockstep/cpu/convolution_passes.hpp"
+#include "lockstep/cpu/direct_convolution.hpp"
+#include "lockstep/cpu/matrix_product.hpp"
 #include "lockstep/cpu/reduce.hpp"
-#include "lockstep/ops/movement.hpp"
-#include "lockstep/runtime/block_kernel.hpp"
+#include "lockstep/ops/row_passes.hpp"
+#include "lockstep/ops/upsample.hpp"
 #include "lockstep/runtime/host_backend.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
@@ -22,13 +23,17 @@ class Backend : public HostBackend {
   using Real = float;
   using Activation = float;
   using Lanes = VectorLanes;
-  static constexpr bool fuses = true;
+  using HostLanes = VectorLanes;
+  static constexpr graph::FusionRules fusion{.convolutions = true, .shortcuts = true, .elementwise = true};
+  static constexpr bool repeats_outputs = true;
+  static constexpr int tile_registers = 256 / Lanes::width;
 
   explicit Backend(const Device& device) : threads_(device.threads > 0 ? device.threads : usable_cores()) {}
 
   template <class Body>
-  void for_each(Index count, const Body& body) {
-    const Index share = std::max(ceil_div(count, max_tasks), smallest_task);
+  void for_each(Index count, const Body& body, Index cost = 1) {
+    if (count == 0) return;
+    const Index share = std::max(ceil_div(count, max_tasks), ceil_div(smallest_task, cost));
     threads_.run(ceil_div(count, share), [&](Index task, int /*worker*/) {
       run_range(body, task * share, std::min(count, (task + 1) * share));
     });
@@ -42,21 +47,39 @@ class Backend : public HostBackend {
     });
   }
 
+  void for_each_row(Index rows, Index length, const auto& body) {
+    for_each(
+        rows, [body](Index row) { ops::run_row<float>(body, row); }, ceil_div(length, Lanes::width) + 1);
+  }
+
+  Index multiply_bytes() const { return bytes_of<float>(threads_.count() * packed_depth * packed_columns); }
+  template <class Float>
+  void multiply(const ops::MatrixProduct& product, const Float* left, const Float* right, Float* result,
+                std::byte* scratch) {
+    multiply_matrices(threads_, product, left, right, result, as<Float>(scratch));
+  }
+
   static Index reduce_bytes(int positions, int channels) { return Reduction::bytes(positions, channels); }
   void reduce(int positions, int channels, const auto& body, std::byte* scratch) {
     Reduction(positions, channels).run(threads_, body, as<float>(scratch));
   }
 
   using Convolution = ConvolutionPasses;
-  template <graph::Repertoire Uses>
-  Convolution plan_convolution(const Site& site) {
-    return {threads_, site, convolution::choose_kernel<Uses.taps, Uses.groups>};
+  template <graph::Repertoire Uses, class Self = Backend>
+  KernelPointer<Self> make_fused_kernel(const KernelContext& context) {
+    std::optional<Convolution> passes;
+    if (context.group.fused.convolution)
+      passes.emplace(threads_, context, convolution::choose_kernel<Uses.taps, Uses.groups>);
+    if (passes && DirectConvolutionKernel<Self>::suits(context)) {
+      return std::make_unique<DirectConvolutionKernel<Self>>(*this, context, std::move(*passes));
+    }
+    return std::make_unique<FusedConvolutionKernel<Self, Uses>>(*this, context, std::move(passes));
   }
 
   Threads& threads() { return threads_; }
 
  private:
-  static constexpr Index max_tasks = 256, smallest_task = 512;
+  static constexpr Index max_tasks = 256, smallest_task = 512;  // in registers
 
   // The body is copied, so that the compiler knows that no store changes it.
   template <class Body>
@@ -70,27 +93,25 @@ class Backend : public HostBackend {
 
 // These take the place of the operations' own bodies.
 using OwnKernel = std::unique_ptr<Kernel<Backend>>;
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::AveragePool& pool);
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Upsample& upsample);
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::GlobalAverage& op);
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Concatenate& op);
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Flatten& op);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context, const ops::AveragePool& pool);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context, const ops::Upsample& upsample);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context, const ops::GlobalAverage& op);
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
 #ifdef LOCKSTEP_PREBUILT  // cmake/prebuilt/ has these
-#include "lockstep/train/replica.hpp"
+#include "lockstep/step/device_replica.hpp"
 
 namespace lockstep {
 template <>
 inline constexpr bool is_prebuilt<cpu::Backend> = true;
-extern template std::unique_ptr<Kernel<cpu::Backend>> make_block_kernel(cpu::Backend&, const Site&);
-extern template std::unique_ptr<Kernel<cpu::Backend>> make_built_in_kernel(cpu::Backend&, const Site&);
+extern template std::unique_ptr<Kernel<cpu::Backend>> make_fused_kernel(cpu::Backend&, const KernelContext&);
+extern template std::unique_ptr<Kernel<cpu::Backend>> make_built_in_kernel(cpu::Backend&, const KernelContext&);
 extern template std::unique_ptr<Predictions> make_predictions(const cpu::Device&, const Model&,
                                                               const KernelMakers<cpu::Backend>&);
-extern template std::unique_ptr<Member> make_member(const cpu::Device&, const Model&, const Recipe&,
-                                                    Makers<cpu::Backend>,
-                                                    const std::function<Membership(cpu::Backend&)>&);
+extern template std::unique_ptr<Replica> make_replica(const cpu::Device&, const Model&, const Recipe&,
+                                                      Makers<cpu::Backend>,
+                                                      const std::function<ReplicaOptions(cpu::Backend&)>&);
 }  // namespace lockstep
 #else
 #include "lockstep/cpu/layer_kernels.hpp"

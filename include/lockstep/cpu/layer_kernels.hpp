@@ -3,7 +3,7 @@
 
 #include "lockstep/cpu/convolution/window_walk.hpp"
 #include "lockstep/cpu/device.hpp"
-#include "lockstep/runtime/operation_kernel.hpp"
+#include "lockstep/runtime/kernels/operation.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
 
@@ -27,11 +27,11 @@ class WindowKernel final : public LinearKernel {
   using Walk = convolution::WindowWalk;
 
  public:
-  WindowKernel(Backend& backend, const Site& site, const ops::Window& window, bool reversed,
+  WindowKernel(Backend& backend, const KernelContext& context, const ops::Window& window, bool reversed,
                convolution::Averaging averaging)
       : LinearKernel(backend),
-        forward_(window, site.rows(), site.step.last->output.shape.channels(), reversed, averaging),
-        backward_(window, site.rows(), forward_.channels, !reversed, averaging) {}
+        forward_(window, context.rows(), context.group.output().shape.channels(), reversed, averaging),
+        backward_(window, context.rows(), forward_.channels, !reversed, averaging) {}
 
   void forward(const Addresses<Backend>& at) override { run(forward_, at.inputs[0], at.output); }
   void backward(const Addresses<Backend>& at) override { run(backward_, at.output_gradient, at.input_gradients[0]); }
@@ -50,11 +50,11 @@ class WindowKernel final : public LinearKernel {
 
 class GlobalAverageKernel final : public LinearKernel {
  public:
-  GlobalAverageKernel(Backend& backend, const Site& site)
+  GlobalAverageKernel(Backend& backend, const KernelContext& context)
       : LinearKernel(backend),
-        rows_(site.rows()),
-        positions_(site.step.inputs[0].shape.positions()),
-        channels_(site.step.inputs[0].shape.channels()) {}
+        rows_(context.rows()),
+        positions_(context.group.inputs[0].shape.positions()),
+        channels_(context.group.inputs[0].shape.channels()) {}
 
   void forward(const Addresses<Backend>& at) override {
     const Index slabs = ceil_div(channels_, slab);
@@ -103,94 +103,27 @@ class GlobalAverageKernel final : public LinearKernel {
   Index rows_, positions_, channels_;
 };
 
-class ConcatenateKernel final : public LinearKernel {
- public:
-  ConcatenateKernel(Backend& backend, const Site& site)
-      : LinearKernel(backend), node_(*site.step.first), positions_(site.rows() * node_.output.shape.positions()) {}
-
-  void forward(const Addresses<Backend>& at) override {
-    for_each_part([&](int input, Index own, Index joined, Index count) {
-      std::copy_n(at.inputs[input] + own, count, at.output + joined);
-    });
-  }
-  void backward(const Addresses<Backend>& at) override {
-    for_each_part([&](int input, Index own, Index joined, Index count) {
-      if (at.input_gradients[input]) std::copy_n(at.output_gradient + joined, count, at.input_gradients[input] + own);
-    });
-  }
-
- private:
-  /// Calls `visit(input, offset in it, offset in the output, channels)` for each position of each input.
-  void for_each_part(auto visit) const {
-    const Index channels = node_.output.shape.channels();
-    for_pieces(positions_, channels, [&](convolution::Range part) {
-      for (Index position = part.begin, joined = position * channels; position < part.end; ++position) {
-        for (int input = 0; const graph::Value& value : node_.inputs) {
-          const Index count = value.shape.channels();
-          visit(input++, position * count, std::exchange(joined, joined + count), count);
-        }
-      }
-    });
-  }
-
-  const graph::Node& node_;
-  Index positions_;
-};
-
-class FlattenKernel final : public LinearKernel {
- public:
-  FlattenKernel(Backend& backend, const Site& site)
-      : LinearKernel(backend), rows_(site.rows()), shape_(site.step.inputs[0].shape) {}
-
-  void forward(const Addresses<Backend>& at) override {
-    transpose(at.inputs[0], at.output, shape_.positions(), shape_.channels());
-  }
-  void backward(const Addresses<Backend>& at) override {
-    transpose(at.output_gradient, at.input_gradients[0], shape_.channels(), shape_.positions());
-  }
-
- private:
-  void transpose(const float* source, float* target, Index height, Index width) const {
-    for_pieces(rows_ * width, height, [=](convolution::Range part) {
-      for (Index line = part.begin; line < part.end; ++line) {
-        const float* column = source + line / width * width * height + line % width;
-        for (Index i = 0; i < height; ++i) target[line * height + i] = column[i * width];
-      }
-    });
-  }
-
-  Index rows_;
-  Dims shape_;
-};
-
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::AveragePool& pool) {
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context, const ops::AveragePool& pool) {
   // A walk's tables and its rounding grow with the window. The operation's own sums are compensated.
   constexpr Index most_taps = 128;
-  if (pool.window.taps() > most_taps) return make_body_kernel<ops::AveragePool>(backend, site);
+  if (pool.window.taps() > most_taps) return make_body_kernel<ops::AveragePool>(backend, context);
   using enum convolution::Averaging;
-  return std::make_unique<WindowKernel>(backend, site, pool.window, false,
+  return std::make_unique<WindowKernel>(backend, context, pool.window, false,
                                         pool.counts_padding() ? over_window : over_inputs);
 }
 
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Upsample& upsample) {
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context, const ops::Upsample& upsample) {
   ops::Window tiles;
   for (int a = 0; a < 3; ++a) {
     const int extent = upsample.extent[a], factor = upsample.factor[a];
     tiles[a] = ops::Axis{.input = extent * factor, .output = extent, .size = factor, .stride = factor};
   }
-  return std::make_unique<WindowKernel>(backend, site, tiles, true, convolution::Averaging::none);
+  return std::make_unique<WindowKernel>(backend, context, tiles, true, convolution::Averaging::none);
 }
 
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::GlobalAverage& /*op*/) {
-  return std::make_unique<GlobalAverageKernel>(backend, site);
-}
-
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Concatenate& /*op*/) {
-  return std::make_unique<ConcatenateKernel>(backend, site);
-}
-
-LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const Site& site, const ops::Flatten& /*op*/) {
-  return std::make_unique<FlattenKernel>(backend, site);
+LOCKSTEP_COMPILED OwnKernel own_kernel(Backend& backend, const KernelContext& context,
+                                       const ops::GlobalAverage& /*op*/) {
+  return std::make_unique<GlobalAverageKernel>(backend, context);
 }
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA

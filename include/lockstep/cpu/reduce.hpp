@@ -2,24 +2,11 @@
 #pragma once
 
 #include "lockstep/core/buffer.hpp"
+#include "lockstep/cpu/lanes.hpp"
 #include "lockstep/cpu/threads.hpp"
-#include "lockstep/cpu/vector.hpp"
 #include "lockstep/ops/lanes.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {
-
-/// See `ops::OneLane`.
-struct VectorLanes {
-  using Value = Vector;
-  static constexpr int width = Vector::width;
-  static constexpr int loads_in_flight = 1;    // the core looks ahead by itself
-  static constexpr bool shares_places = true;  // one thread takes many registers of a position
-
-  static Vector load(const float* from) { return Vector::load(from); }
-  static Vector load(const float* from, int count) { return Vector::load(from, count); }
-  static void store(float* to, Vector value) { value.store(to); }
-  static void store(float* to, Vector value, int count) { value.store(to, count); }
-};
 
 /// A task takes a run of positions and a slab of channels, whose constants and sums stay in the first-level cache.
 class Reduction {

@@ -90,14 +90,24 @@ inline Vector exp(Vector x) { return native::through_eigen<native::Function::exp
 inline Vector log(Vector x) { return native::through_eigen<native::Function::log>(x); }
 inline Vector tanh(Vector x) { return native::through_eigen<native::Function::tanh>(x); }
 
-/// Adds the lanes, in halves.
-inline float sum(Vector x) {
-  LOCKSTEP_UNROLL
-  for (int half = Vector::width / 2; half > 0; half /= 2) {
-    LOCKSTEP_UNROLL
-    for (int lane = 0; lane < half; ++lane) x.lanes[lane] += x.lanes[lane + half];
-  }
+/// Joins each lane with the one `Half` away, then with the one half as far, until the first has met them all.
+template <int Half = Vector::width / 2>
+[[gnu::always_inline]] inline float fold_lanes(Vector x, auto join) {
+  const auto swapped = [x]<int... Lanes>(std::integer_sequence<int, Lanes...>) {
+    return Vector(native::Floats{x.lanes[Lanes ^ Half]...});
+  };
+  x = join(x, swapped(std::make_integer_sequence<int, Vector::width>{}));
+  if constexpr (Half > 1) return fold_lanes<Half / 2>(x, join);
   return x.lanes[0];
+}
+
+inline float sum(Vector x) {
+  return fold_lanes(x, [](Vector a, Vector b) { return a + b; });
+}
+/// NaN if any lane is.
+inline float largest(Vector x) {
+  return fold_lanes(
+      x, [](Vector a, Vector b) { return select(b > a || b != b, b, a); });  // NOLINT(misc-redundant-expression)
 }
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "lockstep/cuda/convolution.hpp"
-#include "lockstep/cuda/grids.hpp"
+#include "lockstep/cuda/product_grid.hpp"
+#include "lockstep/cuda/row_grid.hpp"
+#include "lockstep/runtime/kernels/fused_convolution.hpp"
 
 namespace lockstep::cuda {
 
@@ -14,7 +16,10 @@ class Backend : public Driver {
   using Activation = typename Precision::Stored;
   using Lanes = PackLanes;
   using Convolution = cuda::Convolution<Backend>;
-  static constexpr bool on_host = false, fuses = true;
+  using HostLanes = ops::OneLane<float>;
+  static constexpr graph::FusionRules fusion{.convolutions = true, .elementwise = true};
+  static constexpr bool synchronous = false, shares_host_memory = false, repeats_outputs = false;
+  static constexpr int tile_registers = 1;
   static constexpr float loss_scale = Precision::loss_scale;
 
   explicit Backend(const auto& device)
@@ -23,13 +28,34 @@ class Backend : public Driver {
 
   // CUDA refuses a grid of no blocks.
   template <class Body>
-  void for_each(Index count, const Body& body) {
+  void for_each(Index count, const Body& body, Index /*cost*/ = 1) {
     if (count > 0) this->launch(ForEachGrid<Body>{body, count});
   }
 
   template <class Body>
   void sweep(const ops::Sweep& sweep, const Body& body) {
     if (sweep.groups > 0 && sweep.lanes > 0) this->launch(SweepGrid<Body>{body, sweep});
+  }
+
+  template <class Body>
+  void for_each_row(Index rows, Index length, const Body& body) {
+    this->launch(RowGrid<Body>(body, rows, length));
+  }
+
+  static Index multiply_bytes() { return 0; }
+  template <class T>
+  void multiply(const ops::MatrixProduct& product, const T* left, const T* right, T* result, std::byte* /*scratch*/) {
+    this->launch(ProductGrid<T>{product, left, right, result});
+  }
+
+  /// Even a lone convolution has an epilogue here, so one kernel serves every network.
+  template <graph::Repertoire /*Uses*/>
+  KernelPointer<Backend> make_fused_kernel(const KernelContext& context) {
+    std::optional<Convolution> convolution;
+    if (context.group.fused.convolution)
+      convolution.emplace(*this, context.convolution_sizes(), context.has_gradient(0));
+    return std::make_unique<FusedConvolutionKernel<Backend, graph::Repertoire{}>>(*this, context,
+                                                                                  std::move(convolution));
   }
 
   static Index reduce_bytes(int positions, int channels) {

@@ -1,11 +1,11 @@
-// A block's convolution on a GPU: restate it for tensor cores, then let the driver's libraries multiply.
+// A convolution on a GPU: restate it for tensor cores, then let the driver's libraries multiply.
 #pragma once
 
 #include "lockstep/cuda/options.hpp"
 #include "lockstep/cuda/repack.hpp"
 #include "lockstep/cuda/widen.hpp"
-#include "lockstep/runtime/array_bodies.hpp"
 #include "lockstep/runtime/kernel.hpp"
+#include "lockstep/runtime/kernels/arrays.hpp"
 
 namespace lockstep::cuda {
 
@@ -37,6 +37,8 @@ class Convolution {
     input_gradient_ = scratch_.take(input_has_gradient ? bytes_of<T>(packed(r_.input)) : 0);
   }
 
+  static constexpr bool writes_anywhere = false;  ///< its raw output has a pitch of its own
+  static std::string name() { return {}; }
   int pitch() const { return static_cast<int>(r_.packed.output_channels); }
   graph::Needs needs() const { return {saved_.bytes(), workspace_, scratch_.bytes(), r_.input.is_identity()}; }
 

@@ -5,7 +5,7 @@
 
 #include "lockstep/cuda/backend.hpp"
 #include "lockstep/cuda/libraries.hpp"
-#include "lockstep/train/replica.hpp"
+#include "lockstep/step/device_replica.hpp"
 
 namespace lockstep {
 namespace cuda {
@@ -75,13 +75,15 @@ using CudaDevice = CudaDeviceWith<Bfloat16>;
 #ifdef LOCKSTEP_PREBUILT_CUDA_KERNELS  // cmake/prebuilt/cuda_kernels.cu has them
 template <>
 inline constexpr bool is_prebuilt<CudaDevice::Backend> = true;
-extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_block_kernel(CudaDevice::Backend&, const Site&);
-extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_built_in_kernel(CudaDevice::Backend&, const Site&);
+extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_fused_kernel(CudaDevice::Backend&,
+                                                                               const KernelContext&);
+extern template std::unique_ptr<Kernel<CudaDevice::Backend>> make_built_in_kernel(CudaDevice::Backend&,
+                                                                                  const KernelContext&);
 extern template std::unique_ptr<Predictions> make_predictions(const CudaDevice&, const Model&,
                                                               const KernelMakers<CudaDevice::Backend>&);
-extern template std::unique_ptr<Member> make_member(const CudaDevice&, const Model&, const Recipe&,
-                                                    Makers<CudaDevice::Backend>,
-                                                    const std::function<Membership(CudaDevice::Backend&)>&);
+extern template std::unique_ptr<Replica> make_replica(const CudaDevice&, const Model&, const Recipe&,
+                                                      Makers<CudaDevice::Backend>,
+                                                      const std::function<ReplicaOptions(CudaDevice::Backend&)>&);
 #endif
 
 }  // namespace lockstep

@@ -50,6 +50,17 @@ constexpr Pack abs(const Pack& a) { return Pack::make([&](int k) { return a[k] <
 
 constexpr float sum(const Pack& a) { return ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7])); }
 
+constexpr float largest(const Pack& a) {
+  float best = a[0];
+  for (int k = 1; k < Pack::width; ++k) best = ops::beats(a[k], best) ? a[k] : best;
+  return best;
+}
+
+__host__ __device__ inline Pack log(Pack a) {
+  for (int k = 0; k < Pack::width; ++k) a.lanes[k] = logf(a[k]);
+  return a;
+}
+
 __host__ __device__ inline Pack sqrt(Pack a) {
   for (int k = 0; k < Pack::width; ++k) a.lanes[k] = sqrtf(a[k]);
   return a;

@@ -1,6 +1,7 @@
 // One GPU's memory and order of work, as a back end offers them. `HostBackend` documents the members.
 #pragma once
 
+#include "lockstep/core/memory_limit.hpp"
 #include "lockstep/cuda/recorder.hpp"
 #include "lockstep/cuda/side_stream.hpp"
 #include "lockstep/cuda/staging.hpp"
@@ -20,7 +21,7 @@ class Streams : public Gpu {
   /// The stream that work is issued on just now.
   cudaStream_t stream() const { return current_; }
 
-  Index capacity(Index held) const {
+  Index capacity(Index held, const Sharers& /*of_the_host*/) const {
     constexpr Index for_libraries = Index{512} << 20;  // their kernels are loaded on first use
     return std::max(Index{0}, free_bytes() + held + staging_.device_bytes() - for_libraries);
   }

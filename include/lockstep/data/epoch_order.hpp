@@ -50,11 +50,10 @@ class EpochOrder {
   void set_epoch(Index epoch) {
     const Random random = Random(options_.seed).fork(stream).fork(epoch);
     sample_random_ = random.fork(0);
-    std::iota(order_.begin(), order_.end(), Index{0});
-    if (!options_.training) return;
-    const Random shuffle = random.fork(1);
-    for (Index i = std::ssize(order_) - 1; i > 0; --i) {
-      std::swap(order_[detail::to_size(i)], order_[detail::to_size(shuffle.below(i, i + 1))]);
+    if (options_.training) {
+      order_ = permutation(std::ssize(order_), random.fork(1));
+    } else {
+      std::iota(order_.begin(), order_.end(), Index{0});
     }
   }
 

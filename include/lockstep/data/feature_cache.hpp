@@ -2,8 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <deque>
-#include <future>
 #include <set>
 
 #include "lockstep/data/on_all_cores.hpp"
@@ -36,25 +34,24 @@ class FeatureCache {
 
   Index width() const { return encoder_.features; }
 
-  /// Encodes, on this thread, the videos that it does not have. Other threads decode ahead.
+  /// Encodes, on this thread, the videos that it does not have. All cores decode them, a few at a time.
   void fill(std::span<const Video> videos) {
-    std::deque<std::pair<Video, std::future<std::vector<float>>>> decoding;
-    const auto encode_down_to = [&](Index left) {
-      for (; std::ssize(decoding) > left; decoding.pop_front()) {
-        encode(decoding.front().first, decoding.front().second.get());
-      }
-    };
+    std::vector<Video> missing;
     std::set<Video> seen;
     for (const Video& video : videos) {
       if (kept_.contains(video) || !seen.insert(video).second) continue;
-      if (std::vector<float> stored = read_from_disk(*video); !stored.empty()) {
-        keep(video, std::move(stored), /*on_disk=*/true);
-        continue;
-      }
-      decoding.emplace_back(video, std::async(std::launch::async, [this, video] { return sampling_.read(video); }));
-      encode_down_to(detail::default_loader_threads());
+      std::vector<float> stored = read_from_disk(*video);
+      stored.empty() ? missing.push_back(video) : keep(video, std::move(stored), /*on_disk=*/true);
     }
-    encode_down_to(0);
+    ThreadPool decoders(detail::default_loader_threads());
+    std::vector<std::vector<float>> pixels(2 * detail::to_size(decoders.count()));
+    for (std::size_t first = 0; first < missing.size(); first += pixels.size()) {
+      pixels.resize(std::min(pixels.size(), missing.size() - first));
+      decoders.run(std::ssize(pixels), [&](Index k, int /*worker*/) {
+        pixels[detail::to_size(k)] = sampling_.read(missing[first + detail::to_size(k)]);
+      });
+      for (std::size_t k = 0; k < pixels.size(); ++k) encode(missing[first + k], pixels[k]);
+    }
   }
 
   /// [frames][features] of a video that `fill` was given. Any number of threads may read at once.

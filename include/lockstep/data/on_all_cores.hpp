@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <vector>
 
 #include "lockstep/core/cores.hpp"
+#include "lockstep/core/thread_pool.hpp"
 
 namespace lockstep::detail {
 
@@ -14,14 +12,9 @@ inline int default_loader_threads() { return std::clamp(usable_cores(), 1, 16); 
 
 /// Calls `work(i)` for each `i` below `count`.
 void on_all_cores(std::size_t count, const auto& work) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(static_cast<std::size_t>(default_loader_threads()));
-  for (auto& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < count; i = next++) work(i);
-    });
-  }
-  for (auto& worker : workers) worker.get();
+  ThreadPool(default_loader_threads()).run(static_cast<Index>(count), [&](Index i, int /*worker*/) {
+    work(static_cast<std::size_t>(i));
+  });
 }
 
 }  // namespace lockstep::detail

@@ -31,14 +31,6 @@ struct FrameReader {
 
 namespace detail {
 
-/// The numbers below `count`, in a random order.
-inline std::vector<Index> permutation(Index count, const Random& random) {
-  std::vector<Index> order(to_size(count));
-  std::iota(order.begin(), order.end(), Index{0});
-  std::ranges::sort(order, {}, [&](Index i) { return random.bits(i); });  // no two draws of one stream are equal
-  return order;
-}
-
 class QuestionBatchMaker {
  public:
   using Batch = QuestionBatch;

@@ -1,4 +1,4 @@
-// Packs blocks with known lifetimes into one piece of memory.
+// Packs allocations with known lifetimes into one piece of memory.
 #pragma once
 
 #include <algorithm>
@@ -10,56 +10,54 @@ namespace lockstep::graph {
 
 class Arena {
  public:
-  using Handle = int;
-  static constexpr Handle none = -1;
+  using Slot = int;
+  static constexpr Slot none = -1;
 
-  /// A block that is first written at `time`.
-  Handle add(Index bytes, int time) {
-    blocks_.push_back({round_up(bytes, Partition::alignment), time, time});
-    return static_cast<Handle>(blocks_.size()) - 1;
-  }
-
-  /// Keeps a block's contents through `time`.
-  void keep(Handle handle, int time) {
-    if (handle != none) at(handle).last = std::max(at(handle).last, time);
-  }
-
-  /// Places the blocks, largest first, each at the lowest offset that is free all its life. Returns the bytes needed.
-  Index pack() {
-    std::vector<Block*> order, placed;  // by size and by offset
-    for (Block& block : blocks_)
-      insert(order, &block, [](const Block* a, const Block* b) { return a->bytes > b->bytes; });
-    Index total = 0;
-    for (Block* block : order) {
-      for (const Block* other : placed) {
-        if (other->last < block->first || block->last < other->first) continue;
-        if (block->offset + block->bytes <= other->offset) break;
-        block->offset = std::max(block->offset, other->offset + other->bytes);
-      }
-      insert(placed, block, [](const Block* a, const Block* b) { return a->offset < b->offset; });
-      total = std::max(total, block->offset + block->bytes);
-    }
-    return total;
-  }
-
-  std::byte* address(std::byte* base, Handle handle) const {
-    return handle == none ? nullptr : base + blocks_.data()[handle].offset;
-  }
-
- private:
-  struct Block {
+  /// It holds its contents from the time `first` through the time `last`.
+  struct Allocation {
     Index bytes;
     int first, last;
     Index offset = 0;
   };
 
-  static void insert(std::vector<Block*>& sorted, Block* block, bool (*precedes)(const Block*, const Block*)) {
-    sorted.insert(std::upper_bound(sorted.begin(), sorted.end(), block, precedes), block);
+  /// An allocation that is first written at `time`.
+  Slot add(Index bytes, int time) {
+    allocations_.push_back({round_up(bytes, Partition::alignment), time, time});
+    return static_cast<Slot>(allocations_.size()) - 1;
   }
 
-  Block& at(Handle handle) { return blocks_.data()[handle]; }
+  /// Keeps an allocation's contents through `time`.
+  Slot keep(Slot slot, int time) {
+    if (slot != none) allocations_.data()[slot].last = std::max((*this)[slot].last, time);
+    return slot;
+  }
 
-  std::vector<Block> blocks_;
+  /// Places the allocations, largest first, each at the lowest offset that is free all its life. Returns the bytes
+  /// needed.
+  Index pack() {
+    std::vector<Allocation*> by_size, by_offset;
+    for (Allocation& each : allocations_) {
+      if (each.bytes > 0) by_size.push_back(&each);
+    }
+    std::ranges::stable_sort(by_size, std::greater{}, &Allocation::bytes);
+    Index total = 0;
+    for (Allocation* own : by_size) {
+      for (const Allocation* other : by_offset) {
+        if (other->last < own->first || own->last < other->first) continue;
+        if (own->offset + own->bytes <= other->offset) break;
+        own->offset = std::max(own->offset, other->offset + other->bytes);
+      }
+      by_offset.insert(std::ranges::upper_bound(by_offset, own->offset, {}, &Allocation::offset), own);
+      total = std::max(total, own->offset + own->bytes);
+    }
+    return total;
+  }
+
+  const Allocation& operator[](Slot slot) const { return allocations_.data()[slot]; }
+  std::byte* address(std::byte* base, Slot slot) const { return slot == none ? nullptr : base + (*this)[slot].offset; }
+
+ private:
+  std::vector<Allocation> allocations_;
 };
 
 }  // namespace lockstep::graph

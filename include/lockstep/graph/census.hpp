@@ -1,72 +1,109 @@
-// What can be known of a network at compile time, and the one error that a wrong shape gives.
+// What can be known of a network at compile time.
 #pragma once
 
 #include "lockstep/graph/lowering.hpp"
 #include "lockstep/graph/repertoire.hpp"
 
-namespace lockstep {
+namespace lockstep::graph {
 
-template <int... Numbers>
-struct Position {};
-
-/// Instantiated only to fail. Its arguments are the message.
-template <const char* Refuser, class At, class Given, const Problem* Why>
-struct ShapeError {
-  static_assert(sizeof(At) == 0,
-                "lockstep: a layer cannot take the shape it is given; see ShapeError<layer, position, "
-                "shape, problem>");
-};
-
-namespace graph {
-
-/// A sink that counts. Counts are `Dynamic` where they depend on a dynamic extent.
+/// The sink of a `Lowering` that counts. Counts are `Dynamic` where they depend on a dynamic extent.
 struct Census {
   Index parameters = 0;
   Index trained = 0;
   Index stored = 0;       ///< all variables
-  Index activations = 0;  ///< of one sample
+  Index activations = 0;  ///< that one sample keeps for the backward pass
   Array<Dims, ops::max_inputs> inputs{};
   Array<bool, ops::max_inputs> holds_ids{};
   int input_count = 0;
-  Dims output{};
+  Array<Dims, ops::max_outputs> outputs{};
+  int output_count = 1;
   Repertoire repertoire = Repertoire::none();
-  bool built_in = true;  ///< every operation is the library's own
+  bool built_in = true;      ///< every operation is the library's own
+  ops::Capacity capacity{};  ///< that the other operations need
   Refusal refusal{};
-  std::string_view sought{};  ///< if set, `output` is that of the layers with this name, and `matches` counts them
+
+  std::string_view sought{};  ///< if set, the output is that of the layers with this name, and `matches` counts them
   int matches = 0;
 
+  // A `Recompute` keeps only what leaves it, and the largest one's other values exist while it runs again.
+  int recomputed = 0;
+  Index transient = 0, most_transient = 0, last_size = 0;
+
   template <class Op>
-  constexpr void add(const Op& op, const ops::Declaration& declaration, std::span<const Value> /*inputs*/,
-                     const Value& value, const Path& /*path*/, bool frozen) {
-    if constexpr (std::same_as<Op, ops::Input>) holds_ids[input_count] = op.ids, inputs[input_count++] = value.shape;
-    repertoire.add(op, value.shape);
-    built_in &= ops::BuiltIn::has<Op>;
-    count(activations, value.size());
-    for (int v = 0; v < declaration.variable_count; ++v) {
-      const ops::VariableSpec& variable = declaration.variables[v];
-      count(stored, variable.shape.size());
-      if (variable.is_parameter()) count(parameters, variable.shape.size());
-      if (variable.is_parameter() && !frozen) count(trained, variable.shape.size());
+  constexpr void add(const Op& op, const Application& application) {
+    if constexpr (std::same_as<Op, ops::Input>) {
+      if (op.slot < ops::max_inputs)
+        holds_ids[op.slot] = op.element == ops::Element::id, inputs[input_count++] = op.shape;
     }
+    repertoire.add(op, application.output.shape);
+    count(application, ops::BuiltIn::has<Op>);
   }
 
-  constexpr void name(std::string_view name, const Value& value) {
-    if (name == sought && ++matches == 1) output = value.sample_shape();
+  constexpr void name(std::string_view name, const Path& path, const Value& value) {
+    if (!sought.empty() && (name == sought || path.is(sought)) && ++matches == 1) outputs[0] = value.sample_shape();
+  }
+
+  /// Also true for a network that has been refused, which has had its error.
+  constexpr bool has_one_output_of_rank(int rank) const {
+    return refusal.happened || (output_count == 1 && outputs[0].rank() == rank);
+  }
+
+  constexpr void finish() {
+    count_activation(0, 0);
+    add_to(activations, most_transient);
   }
 
  private:
-  static constexpr void count(Index& total, Index more) {
+  static constexpr void add_to(Index& total, Index more) {
     total = total == Dynamic || more == Dynamic ? Dynamic : total + more;
   }
+
+  constexpr void count_activation(int part, Index size) {
+    if (part != recomputed && recomputed > 0) {
+      add_to(activations, transient == Dynamic ? Dynamic : last_size);
+      most_transient = std::max(most_transient, std::exchange(transient, 0) - last_size);
+    }
+    recomputed = part;
+    add_to(part > 0 ? transient : activations, last_size = size);
+  }
+
+  constexpr void count(const Application& application, bool is_built_in) {
+    const List<ops::VariableSpec>& variables = *application.declaration.variables;
+    if (!is_built_in) {
+      built_in = false;
+      capacity.inputs = std::max(capacity.inputs, application.declaration.input_count);
+      capacity.variables = std::max(capacity.variables, variables.size());
+    }
+    if (application.output.batched) count_activation(application.recomputed, application.output.size());
+    if (application.shares) return;
+    for (const ops::VariableSpec& variable : variables) {
+      const Index size = variable.shape.size();
+      add_to(stored, size);
+      if (variable.is_parameter()) add_to(parameters, size);
+      if (variable.is_parameter() && !application.frozen) add_to(trained, size);
+    }
+  }
 };
+
+/// At compile time, a root that lowers a loss sees a batch of unknown size.
+template <class Root>
+inline constexpr Extents extents_of{.whole_batch = requires {Root::is_loss;
+}
+? Dynamic : 0
+}
+;
 
 template <class Root>
 constexpr Census take_census(std::string_view sought = {}) {
   Census census{.sought = sought};
-  Lowering lowering(census, {});
-  const Value output = lowering.template inside<Root>({});
-  lowering.require(output.exists(), problem::no_input_comes_before_it);
-  if (sought.empty()) census.output = output.sample_shape();
+  Lowering lowering(census, extents_of<Root>);
+  const Value outputs = lowering.template inside<Root>({});
+  lowering.require(outputs.exists(), problem::no_input_comes_before_it);
+  if (lowering.require(outputs.count <= ops::max_outputs, problem::too_many_outputs) && sought.empty()) {
+    census.output_count = outputs.count;
+    for (int k = 0; k < outputs.count; ++k) census.outputs[k] = lowering.member(outputs, k).sample_shape();
+  }
+  census.finish();
   census.refusal = lowering.refusal();
   return census;
 }
@@ -74,28 +111,4 @@ constexpr Census take_census(std::string_view sought = {}) {
 template <class Root>
 inline constexpr Census census_of = take_census<Root>();
 
-template <class Root>
-struct RefusedShape {
-  static constexpr Dims dims = census_of<Root>.refusal.given;
-};
-
-struct Accepted {};
-
-template <class Root, int... Levels>
-auto verdict(std::integer_sequence<int, Levels...>) {
-  if constexpr (census_of<Root>.refusal.happened) {
-    return std::type_identity<
-        ShapeError<census_of<Root>.refusal.layer, Position<census_of<Root>.refusal.path.scopes[Levels + 1].position...>,
-                   ShapeOf<RefusedShape<Root>>, census_of<Root>.refusal.problem>>{};
-  } else {
-    return std::type_identity<Accepted>{};
-  }
-}
-
-/// `Accepted`, or the `ShapeError` of the first layer that refuses its input.
-template <class Root>
-using Verdict =
-    typename decltype(verdict<Root>(std::make_integer_sequence<int, census_of<Root>.refusal.path.depth>{}))::type;
-
-}  // namespace graph
-}  // namespace lockstep
+}  // namespace lockstep::graph

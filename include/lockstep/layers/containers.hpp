@@ -7,13 +7,13 @@
 
 namespace lockstep {
 
-/// One sample's extents, channels last. It takes floats or 8-bit pixels. A `Concat` of branches can hold several.
+/// One sample's extents, channels last. It takes floats or 8-bit pixels. A network gets several from branches that
+/// each begin with one, or from several in a row, which become the arguments of the `forward` after them.
 template <int... Extents>
 struct Input {
   static constexpr bool takes_no_position = true;
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    lowering.require(!x.exists(), problem::input_must_come_first);
-    return lowering.input({Extents...});
+    return lowering.input(x, {Extents...}, ops::Element::real);
   }
 };
 
@@ -23,8 +23,7 @@ struct Ids {
   static constexpr bool takes_no_position = true;
 
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    lowering.require(!x.exists(), problem::input_must_come_first);
-    return lowering.input({Extents...}, /*ids=*/true);
+    return lowering.input(x, {Extents...}, ops::Element::id);
   }
 };
 
@@ -57,16 +56,24 @@ template <class Main, class Shortcut = Identity>
 struct Residual {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
     const graph::Value main = lowering.template inside<Main>(x);
-    return lowering.apply(ops::Add{}, main, lowering.template child<Shortcut>(x));
+    return lowering.apply(ops::residual_sum, main, lowering.template child<Shortcut>(x));
   }
 };
 
-/// Gives each of up to four branches the same input, and joins their channels.
-template <class... Branches>
+/// Gives each branch the same input, and joins their channels.
+template <class... Paths>
 struct Concat {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    const std::array<graph::Value, sizeof...(Branches)> outputs{lowering.template child<Branches>(x)...};
-    return std::apply([&](const auto&... values) { return lowering.apply(ops::Concatenate{}, values...); }, outputs);
+    const std::array<graph::Value, sizeof...(Paths)> outputs{lowering.template child<Paths>(x)...};
+    return lowering.apply_to(ops::Concatenate{}, outputs, graph::rows_of(outputs));
+  }
+};
+
+/// Gives each branch the same input, and passes on all their outputs: to a `forward`, or as the network's.
+template <class... Paths>
+struct Branches {
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    return lowering.tuple(std::array<graph::Value, sizeof...(Paths)>{lowering.template child<Paths>(x)...});
   }
 };
 
@@ -74,11 +81,24 @@ struct Concat {
 template <class Inner>
 struct TimeDistributed {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    if (!lowering.require(x.shape.rank() > 1, problem::wrong_number_of_axes)) return x;
-    graph::Value frames{x.id, x.shape.without_front(), x.folded};
-    frames.folded.push_back(x.shape[0]);
-    const graph::Value y = lowering.template inside<Inner>(frames);
-    return {y.id, y.shape.with_front(x.shape[0]), x.folded};
+    const graph::Value first = lowering.member(x, 0);
+    const graph::Value frames = lowering.map(x, [&](const graph::Value& clip) {
+      if (!lowering.require(clip.shape.rank() > 1, problem::wrong_number_of_axes)) return clip;
+      lowering.require(Dims{clip.shape[0]}.agrees_with({first.shape[0]}) && clip.batched == first.batched,
+                       problem::branches_differ_in_shape);
+      return clip.reshaped(clip.shape.without_front(), clip.folded.with_axis(clip.folded.rank(), clip.shape[0]));
+    });
+    return lowering.map(lowering.template inside<Inner>(frames), [&](const graph::Value& frame) {
+      return frame.reshaped(frame.shape.with_front(first.shape[0]), first.folded);
+    });
+  }
+};
+
+/// Keeps only a layer's input for the backward pass, and runs the layer again there. The results have the same bits.
+template <class Inner>
+struct Recompute {
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    return lowering.template recomputed<Inner>(x);
   }
 };
 
@@ -94,11 +114,8 @@ struct Frozen {
 template <Name Text, class Inner>
 struct Named {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.template named<Inner>(name.view(), x);
+    return lowering.template named<Inner>(detail::Stored<Text>::name.view(), x);
   }
-
- private:
-  static constexpr auto name = Text;
 };
 
 }  // namespace lockstep

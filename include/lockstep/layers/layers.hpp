@@ -1,17 +1,9 @@
-// The built-in layers. Each is an empty type that lowers itself to operations.
+// Convolutions, dense layers, pools and resizing. A layer is an empty type that lowers itself to operations.
 #pragma once
 
-#include "lockstep/layers/options.hpp"
+#include "lockstep/layers/activations.hpp"
 
 namespace lockstep {
-
-/// The layer of one operation with its default values, changed by any options. Layers of your own can derive from it.
-template <ops::Operation Op, class... Options>
-struct Apply {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(detail::with_options<Options...>(lowering, Op{}), x);
-  }
-};
 
 namespace detail {
 [[gnu::noinline]] constexpr ops::Convolution convolution(const Dims& size, Index channels) {
@@ -21,9 +13,8 @@ namespace detail {
 template <class Size, int Channels, class... Options>
 struct Conv {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    ops::Convolution op = convolution(Size::dims, Channels == Dynamic ? lowering.classes() : Channels);
-    (set_option<Options>(lowering, op), ...);
-    return lowering.apply(op, x);
+    const Index channels = Channels == Dynamic ? lowering.classes() : Channels;
+    return lowering.apply(with_options<Options...>(lowering, convolution(Size::dims, channels)), x);
   }
 };
 
@@ -44,27 +35,31 @@ struct ConvTranspose {
   }
 };
 
-template <int Count>
-struct GroupCount {
-  static constexpr void set(ops::GroupNorm& op) { op.groups = Count; }
-};
-
 template <int... Extents>
 struct PoolSize {
   static constexpr void set(ops::Pool& op) { op.options.size = op.options.stride = {Extents...}; }
-};
-
-template <ops::Activation::Kind Kind>
-struct Activate {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(ops::Activation{Kind}, x);
-  }
 };
 
 template <int... Factors>
 struct Upsample {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
     return lowering.apply(ops::Upsample{.factors = {Factors...}}, x);
+  }
+};
+
+template <int... Factors>
+struct LinearUpsample {
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    Dims extents{Factors...};
+    for (int axis = 0; axis < extents.rank(); ++axis) extents[axis] = extent_product(extents[axis], x.shape[axis]);
+    return resample(lowering, ops::Resample::Kind::interpolate, extents, x);
+  }
+};
+
+template <int... Extents>
+struct AdaptiveAvgPool {
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    return resample(lowering, ops::Resample::Kind::average, {Extents...}, x);
   }
 };
 }  // namespace detail
@@ -83,14 +78,9 @@ struct ConvTranspose2d : detail::ConvTranspose<Shape<Height, Width>, Channels, O
 template <int Depth, int Height, int Width, int Channels, class... Options>
 struct ConvTranspose3d : detail::ConvTranspose<Shape<Depth, Height, Width>, Channels, Options...> {};
 
-/// Takes one axis. For each step of a sequence, use `TimeDistributed<Dense<...>>`.
+/// Acts on the last axis, whatever the rank.
 template <int Units, class... Options>
-struct Dense {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    lowering.require(x.shape.rank() <= 1, problem::needs_one_axis_so_flatten_first);
-    return detail::Conv<Shape<>, Units, Options...>::lower(lowering, x);
-  }
-};
+struct Dense : detail::Conv<Shape<>, Units, Options...> {};
 
 // A pool's stride is its window, and it rounds up.
 template <int Width, class... Options>
@@ -106,6 +96,14 @@ struct AvgPool2d : Apply<ops::AveragePool, detail::PoolSize<Height, Width>, Opti
 template <int Depth, int Height, int Width, class... Options>
 struct AvgPool3d : Apply<ops::AveragePool, detail::PoolSize<Depth, Height, Width>, Options...> {};
 
+// Averages to these extents, whatever the input's, as PyTorch's adaptive pools do.
+template <int Width>
+struct AdaptiveAvgPool1d : detail::AdaptiveAvgPool<Width> {};
+template <int Height, int Width>
+struct AdaptiveAvgPool2d : detail::AdaptiveAvgPool<Height, Width> {};
+template <int Depth, int Height, int Width>
+struct AdaptiveAvgPool3d : detail::AdaptiveAvgPool<Depth, Height, Width> {};
+
 /// The average of each channel over all positions.
 struct GlobalAvgPool : Apply<ops::GlobalAverage> {};
 
@@ -115,46 +113,20 @@ struct Upsample2d : detail::Upsample<Height, Width> {};
 template <int Depth, int Height, int Width>
 struct Upsample3d : detail::Upsample<Depth, Height, Width> {};
 
-/// Takes `NoScale`, `Epsilon` and `Momentum`.
-template <class... Options>
-struct BatchNormWith : Apply<ops::BatchNorm, Options...> {};
-struct BatchNorm : BatchNormWith<> {};
-
-/// Normalises each sample's channels in `Count` groups. Takes `Epsilon`.
-template <int Count, class... Options>
-struct GroupNorm : Apply<ops::GroupNorm, detail::GroupCount<Count>, Options...> {};
-
-/// Normalises the last axis. Takes `Epsilon`.
-template <class... Options>
-struct LayerNormWith : Apply<ops::LayerNorm, Options...> {};
-struct LayerNorm : LayerNormWith<> {};
-
-template <int Size, Real Alpha = 1e-4, Real Beta = 0.75, Real Bias = 1.0>
-struct LocalResponseNorm {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(ops::LocalResponseNorm{Size, Alpha.value, Beta.value, Bias.value}, x);
-  }
-};
-
-struct ReLU : detail::Activate<ops::Activation::Kind::relu> {};
-struct ELU : detail::Activate<ops::Activation::Kind::elu> {};
-struct Sigmoid : Apply<ops::Pointwise<ops::Sigmoid>> {};
-struct Tanh : Apply<ops::Pointwise<ops::Tanh>> {};
-struct SiLU : Apply<ops::Pointwise<ops::Silu>> {};
-struct GELU : Apply<ops::Pointwise<ops::Gelu>> {};
-
-template <Real Rate>
-struct Dropout {
-  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    return lowering.apply(ops::Dropout{Rate.value}, x);
-  }
-};
+// Linear upsampling by whole factors, as PyTorch's without `align_corners`.
+template <int Width>
+struct LinearUpsample1d : detail::LinearUpsample<Width> {};
+template <int Height, int Width>
+struct LinearUpsample2d : detail::LinearUpsample<Height, Width> {};
+template <int Depth, int Height, int Width>
+struct LinearUpsample3d : detail::LinearUpsample<Depth, Height, Width> {};
 
 /// One axis, in PyTorch's order: channels slowest.
 struct Flatten {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
-    if (x.exists() && x.shape.positions() == 1) return {x.id, {x.shape.channels()}, x.folded};
-    return lowering.apply(ops::Flatten{}, x);
+    if (!x.exists() || x.count > 1 || x.shape.positions() != 1)
+      return lowering.apply(ops::View{ops::View::Kind::flatten}, x);
+    return x.reshaped({x.shape.channels()}, x.folded);
   }
 };
 

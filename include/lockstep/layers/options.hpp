@@ -24,6 +24,19 @@ struct Name {
 };
 
 namespace detail {
+/// Gives a name an address that outlives every call.
+template <Name Text>
+struct Stored {
+  static constexpr auto name = Text;
+};
+
+/// Takes each axis but the channels to its new extent.
+constexpr graph::Value resample(auto& lowering, ops::Resample::Kind kind, const Dims& extents, graph::Value x) {
+  lowering.require(x.shape.rank() == extents.rank() + 1, problem::wrong_number_of_axes);
+  for (int axis = 0; axis < extents.rank(); ++axis) x = lowering.apply(ops::Resample{kind, axis, extents[axis]}, x);
+  return x;
+}
+
 template <class Op>
 concept Windowed = requires(Op op) { op.options.stride; };
 template <class Op>

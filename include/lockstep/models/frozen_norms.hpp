@@ -8,9 +8,9 @@ namespace lockstep {
 namespace detail {
 struct NormFreezingBuilder : graph::Builder {
   template <class Op>
-  void add(const Op& op, const ops::Declaration& declaration, std::span<const graph::Value> inputs,
-           const graph::Value& output, const graph::Path& path, bool frozen) {
-    Builder::add(op, declaration, inputs, output, path, frozen || std::same_as<Op, ops::BatchNorm>);
+  void add(const Op& op, graph::Application application) {
+    application.frozen |= std::same_as<Op, ops::BatchNorm>;
+    Builder::add(op, application);
   }
 };
 }  // namespace detail
@@ -26,7 +26,8 @@ class WithFrozenNorms {
 
   /// Starts from a copy of the variables of a network that has the same keys and shapes.
   WithFrozenNorms(const auto& start, const NetworkOptions& options)
-      : model_(detail::make_model(build, options, typeid(WithFrozenNorms).name())) {
+      : model_(detail::make_model(graph::build<Root, detail::NormFreezingBuilder>, options,
+                                  typeid(WithFrozenNorms).name())) {
     Weights& from = *start.model().weights;
     for (const graph::Variable& variable : model_.weights->variables()) {
       const graph::Variable& source = from.variable(variable.name);
@@ -43,13 +44,6 @@ class WithFrozenNorms {
   static Inputs inputs(const detail::Batched auto&... batches) { return Net::inputs(batches...); }
 
  private:
-  static graph::Graph build(const graph::Extents& extents) {
-    detail::NormFreezingBuilder builder;
-    graph::Lowering lowering(builder, extents);
-    const graph::Value output = lowering.template inside<Root>({});
-    return builder.finish(output, lowering.refusal());
-  }
-
   Model model_;
 };
 

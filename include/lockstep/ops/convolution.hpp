@@ -19,9 +19,14 @@ struct Convolution {
   Initializer bias_initializer{};  ///< if standard, what goes with `initializer`
   Dims spread{};  ///< for the dense half of a transposed convolution: its outputs, as the window's extents and channels
 
+  constexpr std::string_view kind() const {
+    return Array<std::string_view, 4>{{"Dense", "Conv1d", "Conv2d", "Conv3d"}}[options.size.rank()];
+  }
+
   constexpr Dims declare(Declaration& declaration) {
     const Dims& input = declaration.inputs[0];
     const bool dense = options.size.rank() == 0;
+    if (!declaration.require(input.rank() > 0, problem::wrong_number_of_axes)) return {};
     const Dims shape = dense ? input : options.fit(declaration, sizes.window);
     const Index outputs = sizes.output_channels, groups = sizes.groups;
     sizes.batch = dense ? input.positions() : 1;

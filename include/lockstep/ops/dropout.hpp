@@ -1,4 +1,4 @@
-// Zeroes elements at random while training, and scales the others to keep the mean.
+// Zeroes elements, or whole rows, at random while training, and scales the others to keep the mean.
 #pragma once
 
 #include "lockstep/ops/operation.hpp"
@@ -27,6 +27,23 @@ struct Dropout {
     using Value = typename Context::Value;
     const auto dropped = static_cast<typename Context::Real>(rate);
     return c.training ? select(c.uniform(i) < Value(dropped), Value(0.0F), Value(1 / (1 - dropped))) : Value(1.0F);
+  }
+};
+
+/// The factor by which stochastic depth multiplies each row of its input.
+struct DropRow {
+  static constexpr std::string_view name = "StochasticDepth";
+  static constexpr bool constant = true;
+
+  double rate = 0;
+
+  constexpr Dims declare(Declaration& declaration) const {
+    Dropout{rate}.declare(declaration);
+    return {};
+  }
+  template <class Context, class Real = typename Context::Real>
+  constexpr Real output(const Context& c, Index row) const {
+    return !c.training ? 1 : c.uniform(row) < static_cast<Real>(rate) ? 0 : static_cast<Real>(1 / (1 - rate));
   }
 };
 

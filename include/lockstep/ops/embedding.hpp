@@ -17,9 +17,7 @@ struct Embedding {
   constexpr Dims declare(Declaration& declaration) const {
     declaration.require(width > 0 && (entries > 0 || entries == Dynamic), problem::sizes_must_be_positive);
     declaration.add({"weight", {entries, width}, Role::weight, initializer, width, entries});
-    Dims shape = declaration.inputs[0];
-    if (declaration.require(shape.rank() + 1 < Dims::max_rank, problem::wrong_number_of_axes)) shape.push_back(width);
-    return shape;
+    return declaration.inputs[0].with_axis(declaration.inputs[0].rank(), width);
   }
 
   struct Gather {};

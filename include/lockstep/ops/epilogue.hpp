@@ -1,9 +1,10 @@
-// The maths of everything that follows a convolution in a block, for one register of channels:
+// The maths of everything that is fused after a convolution, for one register of channels:
 //
 //   u = before(raw + bias)     v = (u - mean) * scale + shift     output = max_pool(after(v))
 //
 // Every stage is monotone, so a window's winner is its largest raw value, or its smallest where the scale is
-// negative. The winner is picked first, and the rest is computed for the winners alone.
+// negative. The winner is picked first, and the rest is computed for the winners alone. Without a pool, `after` may be
+// any activation.
 #pragma once
 
 #include <limits>
@@ -15,7 +16,7 @@
 
 namespace lockstep::ops {
 
-/// The sizes and addresses of one block's epilogue. A stage that is absent has null addresses.
+/// The sizes and addresses of one epilogue. A stage that is absent has null addresses.
 template <class Stored>
 struct EpilogueArguments {
   int channels = 0;
@@ -23,8 +24,8 @@ struct EpilogueArguments {
   Activation before{}, after{};
   BatchNorm norm{};
   PoolTaps taps{};
-  double count = 0;  ///< values of each channel, if the norm uses the batch's statistics; else 0
-  double count_per_sample = 0;
+  Index count = 0;       ///< positions, if the norm uses the batch's statistics; else 0
+  PaddedAxis padding{};  ///< in positions; the statistics leave the padding out
 
   const Stored* raw = nullptr;
   Stored* raw_gradient = nullptr;
@@ -36,17 +37,18 @@ struct EpilogueArguments {
 
   const float* bias = nullptr;
   float* bias_gradient = nullptr;
-  Array<const float*, max_variables> norm_variables{};
-  Array<float*, max_variables> norm_gradients{};
+  Array<const float*, BatchNorm::variable_count> norm_variables{};
+  Array<float*, BatchNorm::variable_count> norm_gradients{};
   // For each channel. Through the statistics, u's gradient gains (u - mean) * slope + offset.
   float *mean = nullptr, *variance = nullptr, *slope = nullptr, *offset = nullptr;
-  double* shared = nullptr;  ///< two numbers for each channel, to add up over replicas, if the norm is synchronised
+  /// If the norm is synchronised, what the replicas add up: two numbers for each channel, then the count.
+  double* shared = nullptr;
   const StepState* step = nullptr;
 
-  /// The values of each channel that the statistics cover.
-  constexpr double whole_count() const {
-    return shared ? count_per_sample * static_cast<double>(step->whole_batch) : count;
-  }
+  /// The values of each channel that the statistics cover: on this replica, and on all that share them.
+  constexpr double own_count() const { return static_cast<double>(padding.count_real(*step, count)); }
+  constexpr double whole_count() const { return shared ? shared[2 * channels] : own_count(); }
+  constexpr bool is_padding(int position) const { return padding && padding.is_padding(*step, position); }
 
   constexpr void set_statistics(int channel, double new_mean, double new_variance) const {
     mean[channel] = static_cast<float>(new_mean);
@@ -56,14 +58,15 @@ struct EpilogueArguments {
   /// Takes the sums of v's gradient g, and of g (u - mean).
   constexpr void set_feedback(int channel, double gradients, double products) const {
     const double inverse = norm.inverse_deviation(variance[channel]);
-    const double scale = step->share > 0 ? norm_variables[BatchNorm::scale][channel] * inverse / whole_count() : 0;
+    const double scale =
+        step->share > 0 ? norm_variables[BatchNorm::scale][channel] * inverse / std::max(whole_count(), 1.0) : 0;
     slope[channel] = static_cast<float>(-scale * inverse * inverse * products);
     offset[channel] = static_cast<float>(-scale * gradients);
   }
 };
 
-/// `Whole` promises that the channels fill their registers.
-template <class LaneType, class Stored, bool Whole>
+/// `Whole` promises that the channels fill their registers, and `Simple` that `after` is a simple activation.
+template <class LaneType, class Stored, bool Whole, bool Simple = true>
 struct Epilogue : EpilogueArguments<Stored> {
   using Lanes = LaneType;
   using Value = typename Lanes::Value;
@@ -93,19 +96,22 @@ struct Epilogue : EpilogueArguments<Stored> {
             .offset = read(measured ? this->offset : nullptr, 0)};
   }
 
-  constexpr Value u(const Channel& c, const Value& raw) const { return this->before(raw + c.bias); }
+  constexpr Value u(const Channel& c, const Value& raw) const {
+    return this->before.template forward<true>(raw + c.bias);
+  }
   constexpr Value v(const Channel& c, const Value& raw) const { return (u(c, raw) - c.mean) * c.scale + c.shift; }
 
   /// From the gradient that reaches `after(v)` to that of v.
   constexpr Value v_gradient(const Channel& c, const Value& raw, const Value& upstream) const {
-    return this->after.is_identity() ? upstream : this->after.backward(v(c, raw), upstream);
+    return this->after.is_identity() ? upstream : this->after.template backward<Simple>(v(c, raw), upstream);
   }
 
   /// Finishes one position's gradient from v's, stores it, and adds it to the bias's.
   constexpr void store_gradient(const Channel& c, int position, const Value& raw, const Value& from_v,
                                 Sums<Value>& sums) const {
-    const Value from_u = from_v * c.scale + ((u(c, raw) - c.mean) * c.slope + c.offset);
-    const Value gradient = this->before.backward(raw + c.bias, from_u);
+    Value from_u = from_v * c.scale;
+    if (!this->is_padding(position)) from_u += (u(c, raw) - c.mean) * c.slope + c.offset;
+    const Value gradient = this->before.template backward<true>(raw + c.bias, from_u);
     store_raw(this->raw_gradient, c, position, gradient);
     sums.first += gradient;
   }
@@ -130,11 +136,11 @@ struct Epilogue : EpilogueArguments<Stored> {
     Value raw, tap;
   };
 
-  /// Finds a window's winner, and shows each raw value to `see`.
+  /// Finds a window's winner, and shows each position and raw value to `see`.
   constexpr Winner pick(const Channel& c, const PoolTaps::Place& place, auto see) const {
     Value best(-std::numeric_limits<float>::infinity()), best_tap(0.0F);
-    for_each_tap(c, place, [&](int tap, int /*position*/, const Value& raw) {
-      see(raw);
+    for_each_tap(c, place, [&](int tap, int position, const Value& raw) {
+      see(position, raw);
       const Value key = raw * c.sign;
       const auto wins = beats(key, best);
       best = select(wins, key, best);
@@ -154,7 +160,8 @@ struct Epilogue : EpilogueArguments<Stored> {
   }
   constexpr void store_output(const Channel& c, int position, const Value& raw) const {
     const Index i = Index{position} * this->channels + c.first;
-    store(this->output + i, this->after(this->addend ? v(c, raw) + load(this->addend + i, c.count) : v(c, raw)),
+    store(this->output + i,
+          this->after.template forward<Simple>(this->addend ? v(c, raw) + load(this->addend + i, c.count) : v(c, raw)),
           c.count);
   }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "lockstep/ops/epilogue.hpp"
+#include "lockstep/ops/pivot.hpp"
 
 namespace lockstep::ops {
 
@@ -16,7 +17,7 @@ struct PoolPlace {
   PoolTaps::Place window;
 };
 
-/// Takes the batch's statistics of u. The sums are of deviations from the first position's value, so that a large
+/// Takes the batch's statistics of u. The sums are of deviations from a `pivot`, so that a large
 /// mean does not cancel the variance.
 template <class E>
 struct Measure : E {
@@ -28,24 +29,38 @@ struct Measure : E {
   static constexpr int locate(int position) { return position; }
   constexpr Channel prepare(int first) const {
     const auto c = E::prepare(first);
-    return {c, this->u(c, this->load_raw(this->raw, c, 0))};
+    return {c, this->u(c, raw_pivot([&](int position) { return this->load_raw(this->raw, c, position); }))};
   }
   constexpr void operator()(const Channel& c, int position, Sums<Value>& sums) const {
-    add(c, this->load_raw(this->raw, c, position), sums);
+    add(c, position, this->load_raw(this->raw, c, position), sums);
   }
 
   static constexpr bool wants_sums() { return true; }
   constexpr void finish(int channel, double deviations, double squares) const {
-    const float pivot = this->before(static_cast<float>(this->raw[channel]) + (this->bias ? this->bias[channel] : 0));
-    const double shift = deviations / this->count, variance = squares / this->count - shift * shift;
-    const double mean = pivot + shift;
+    const float raw =
+        raw_pivot([&](Index position) { return static_cast<float>(this->raw[position * this->pitch + channel]); });
+    const float centre = this->before.template forward<true>(raw + (this->bias ? this->bias[channel] : 0));
+    const double count = this->own_count(), shift = deviations / std::max(count, 1.0);
+    const double mean = centre + shift, variance = squares / std::max(count, 1.0) - shift * shift;
     if (!this->shared) return this->set_statistics(channel, mean, variance);
-    this->shared[2 * channel] = this->step->share * mean;
-    this->shared[2 * channel + 1] = this->step->share * (variance + mean * mean);
+    const double counted = this->step->share > 0 ? count : 0;
+    this->shared[2 * channel] = counted * mean;
+    this->shared[2 * channel + 1] = counted * (variance + mean * mean);
+    if (channel == 0) this->shared[2 * this->channels] = counted;
   }
 
  protected:
-  constexpr void add(const Channel& c, const Value& raw, Sums<Value>& sums) const {
+  /// A position in the padding is moved back to its sample's first step.
+  constexpr auto raw_pivot(auto load) const {
+    return pivot(this->count, [&](Index position) {
+      const PaddedAxis& axis = this->padding;
+      if (this->is_padding(static_cast<int>(position))) position -= position / axis.stride % axis.extent * axis.stride;
+      return load(static_cast<int>(position));
+    });
+  }
+
+  constexpr void add(const Channel& c, int position, const Value& raw, Sums<Value>& sums) const {
+    if (this->is_padding(position)) return;
     const Value deviation = this->u(c, raw) - c.pivot;
     sums.first += deviation;
     sums.second += deviation * deviation;
@@ -57,7 +72,8 @@ template <class E>
 struct MeasureAndPick : Measure<E> {
   constexpr PoolPlace locate(int position) const { return {position, this->taps.locate(position)}; }
   constexpr void operator()(const auto& c, const PoolPlace& place, auto& sums) const {
-    const auto winner = this->pick(c, place.window, [&](const auto& raw) { this->add(c, raw, sums); });
+    const auto winner =
+        this->pick(c, place.window, [&](int position, const auto& raw) { this->add(c, position, raw, sums); });
     this->store_raw(this->picked, c, place.output, winner.raw);
   }
 };
@@ -67,7 +83,7 @@ template <class E>
 struct PickAndActivate : E {
   constexpr PoolPlace locate(int position) const { return {position, this->taps.locate(position)}; }
   constexpr void operator()(const auto& c, const PoolPlace& place, auto& /*sums*/) const {
-    const auto winner = this->pick(c, place.window, [](const auto& /*raw*/) {});
+    const auto winner = this->pick(c, place.window, [](int /*position*/, const auto& /*raw*/) {});
     if (this->picked) this->store_raw(this->picked, c, place.output, winner.raw);
     if (this->winners) this->store_raw(this->winners, c, place.output, winner.tap);
     this->store_output(c, place.output, winner.raw);
@@ -100,16 +116,17 @@ struct NormGradient : E {
     const auto set = [&](int which, double value) {
       if (this->norm_gradients[which]) this->norm_gradients[which][channel] = static_cast<float>(value);
     };
-    const double count = this->whole_count(), share = count > 0 ? this->step->share : 0;
-    const double mean = count > 0 ? this->mean[channel] : 0;
-    const double variance = count > 0 ? this->variance[channel] : variable(BatchNorm::running_variance);
+    const bool measured = this->count > 0;
+    const double count = measured ? this->whole_count() : 0, share = count > 1 ? this->step->share : 0;
+    const double mean = measured ? this->mean[channel] : 0;
+    const double variance = measured ? this->variance[channel] : variable(BatchNorm::running_variance);
     set(BatchNorm::scale, products * this->norm.inverse_deviation(variance));
     set(BatchNorm::shift, gradients);
     set(BatchNorm::running_mean, share * this->norm.mean_change(variable(BatchNorm::running_mean), mean));
     set(BatchNorm::running_variance,
         share * this->norm.variance_change(variable(BatchNorm::running_variance), variance, count));
     if (channel == 0) set(BatchNorm::batches, share);
-    if (count == 0) return;
+    if (!measured) return;
     if (this->bias_gradient && this->before.is_identity()) this->bias_gradient[channel] = 0;
     if (!this->shared) return this->set_feedback(channel, gradients, products);
     this->shared[2 * channel] = gradients;
@@ -124,7 +141,9 @@ struct AdoptShared : EpilogueArguments<Stored> {
   constexpr void operator()(Index i) const {
     const double first = this->shared[2 * i], second = this->shared[2 * i + 1];
     const auto channel = static_cast<int>(i);
-    forward ? this->set_statistics(channel, first, second - first * first) : this->set_feedback(channel, first, second);
+    if (!forward) return this->set_feedback(channel, first, second);
+    const double count = std::max(this->whole_count(), 1.0), mean = first / count;
+    this->set_statistics(channel, mean, second / count - mean * mean);
   }
 };
 
@@ -153,7 +172,7 @@ struct TiledGradient : RawGradient<E> {
   constexpr PoolPlace locate(int position) const { return {position, this->taps.locate(position)}; }
   constexpr void operator()(const auto& c, const PoolPlace& place, auto& sums) const {
     const Value upstream = this->load_upstream(c, place.output);
-    const auto winner = this->pick(c, place.window, [](const Value& /*raw*/) {});
+    const auto winner = this->pick(c, place.window, [](int /*position*/, const Value& /*raw*/) {});
     const Value gradient = this->v_gradient(c, winner.raw, upstream);
     this->for_each_tap(c, place.window, [&](int tap, int position, const Value& raw) {
       const Value own = select(winner.tap == Value(static_cast<float>(tap)), gradient, Value(0.0F));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/ops/channel_sums.hpp"
+#include "lockstep/ops/pivot.hpp"
 
 namespace lockstep::ops {
 
@@ -12,10 +13,11 @@ struct RowNorm {
 
   double epsilon = 1e-5;
 
-  constexpr Dims declare(Declaration& declaration) const {
+  constexpr Dims declare(Declaration& declaration, bool shifts = true) const {
+    declaration.require(declaration.inputs[0].rank() > 0, problem::wrong_number_of_axes);
     const Dims channels{declaration.inputs[0].channels()};
     declaration.add({"weight", channels, Role::bias, Initializer::constant(1)});
-    declaration.add({"bias", channels, Role::bias, Initializer::constant(0)});
+    if (shifts) declaration.add({"bias", channels, Role::bias, Initializer::constant(0)});
     return declaration.inputs[0];
   }
 };
@@ -36,6 +38,7 @@ struct GroupNorm : RowNorm {
   enum Table { mean, inverse_deviation, slope, offset, tables };
   constexpr Index saved_size(const auto& c) const { return sums(c).size() + c.rows * tables * channels(c); }
 
+  struct ChoosePivots {};
   struct SumInputs {};
   struct Measure {};
   struct Normalise {};
@@ -44,6 +47,7 @@ struct GroupNorm : RowNorm {
   struct Propagate {};
 
   void forward(const auto& c, auto run) const {
+    run(ChoosePivots{}, {.groups = c.rows, .lanes = c.lanes(c.output_shape.channels())});
     run(SumInputs{}, sums(c).sweep());
     run(Measure{}, {.groups = c.rows * groups});
     run(Normalise{}, sums(c).sweep());
@@ -55,11 +59,21 @@ struct GroupNorm : RowNorm {
     run(Propagate{}, sums(c).sweep());
   }
 
-  /// The sums are of deviations from the row's first position, so that a large mean does not cancel the variance.
+  /// Until `Measure`, the table of means holds each channel's `pivot`.
+  constexpr void step(const auto& c, ChoosePivots /*stage*/, Index row, int /*step*/, int lane) const {
+    const Index registers = c.output_shape.channels(), positions = c.output_shape.positions();
+    for (Index k = lane; k < c.lane_end(lane, registers); ++k) {
+      c.store(table(c, row, mean), k, pivot(positions, [&](Index position) {
+                return c.inputs[0][(row * positions + position) * registers + k];
+              }));
+    }
+  }
+
+  /// The sums are of deviations from the pivots, so that a large mean does not cancel the variance.
   constexpr void step(const auto& c, SumInputs /*stage*/, Index run, int /*step*/, int lane) const {
-    const Index registers = c.output_shape.channels(), pivot = run / sums(c).runs * c.output_shape.size();
+    const auto own = tables_of(c, run);
     sums(c).take(run, lane, [&](auto& totals, Index k, Index position) {
-      const auto deviation = c.inputs[0][position * registers + k] - c.inputs[0][pivot + k];
+      const auto deviation = c.inputs[0][position * c.output_shape.channels() + k] - own(mean, k);
       totals.first += deviation;
       totals.second += deviation * deviation;
     });
@@ -68,13 +82,10 @@ struct GroupNorm : RowNorm {
   template <class Context, class Real = typename Context::Real>
   constexpr void step(const Context& c, Measure /*stage*/, Index item, int /*step*/, int /*lane*/) const {
     const Index row = item / groups, size = channels(c) / groups, first = item % groups * size;
-    const Index positions = c.output_shape.positions();
-    const auto pivot = [&](Index k) {
-      return double{static_cast<Real>(c.inputs[0].data[row * positions * channels(c) + k])};
-    };
-    double total = 0, squares = 0;  // about the first channel's pivot
+    const double origin = table(c, row, mean)[first];
+    double total = 0, squares = 0;  // about `origin`
     for (Index k = first; k < first + size; ++k) {
-      const double gap = pivot(k) - pivot(first), own = average(c, 0, row, k);
+      const double gap = table(c, row, mean)[k] - origin, own = average(c, 0, row, k);
       total += own + gap;
       squares += average(c, 1, row, k) + gap * (2 * own + gap);
     }
@@ -82,7 +93,7 @@ struct GroupNorm : RowNorm {
                  variance = squares / static_cast<double>(size) - centre * centre;
     const auto inverse = static_cast<Real>(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
     for (Index k = first; k < first + size; ++k) {
-      table(c, row, mean)[k] = static_cast<Real>(pivot(first) + centre);
+      table(c, row, mean)[k] = static_cast<Real>(origin + centre);
       table(c, row, inverse_deviation)[k] = inverse;
     }
   }

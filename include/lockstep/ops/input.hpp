@@ -7,18 +7,35 @@
 
 namespace lockstep::ops {
 
+enum class Element {
+  real,
+  id,     ///< an `int` that only an embedding or `one_hot` reads
+  label,  ///< an `int` that other operations read as a real number
+};
+
 struct Input {
   static constexpr std::string_view name = "Input";
   int slot = 0;
   Dims shape{};
-  bool ids = false;  ///< integers, which only an embedding reads
+  Element element = Element::real;
 
   constexpr Dims declare(Declaration& declaration) const {
-    declaration.require(shape.rank() > 0 && shape.rank() < Dims::max_rank, problem::wrong_number_of_axes);
+    if (slot >= max_inputs) return shape;  // a loss's targets
+    declaration.require(shape.rank() > 0, problem::wrong_number_of_axes);
     for (const Index extent : shape)
       declaration.require(extent > 0 || extent == Dynamic, problem::sizes_must_be_positive);
-    declaration.require(ids || shape.channels() != Dynamic, problem::needs_static_extents);
+    declaration.require(element == Element::id || shape.channels() != Dynamic, problem::needs_static_extents);
     return shape;
+  }
+};
+
+template <class Stored>
+struct ReadLabels {
+  const InputSource* source;
+  Stored* output;
+
+  constexpr void operator()(Index i) const {
+    output[i] = static_cast<Stored>(static_cast<float>(static_cast<const int*>(source->data)[i]));
   }
 };
 

@@ -31,6 +31,17 @@ constexpr T multiply_add(T a, T b, T c) {
   return a * b + c;
 }
 
+template <std::floating_point T>
+constexpr T largest(T value) {
+  return value;
+}
+
+/// Whether `value` takes the lead from `best`. The first of equals keeps it, and NaN always takes it.
+template <class Value>
+constexpr auto beats(const Value& value, const Value& best) {
+  return value > best || value != value;  // NOLINT(misc-redundant-expression)
+}
+
 /// How many lanes of the register that starts at `first` lie below `end`.
 template <class Lanes>
 constexpr int lanes_at(Index first, Index end) {

@@ -5,8 +5,12 @@
 
 namespace lockstep::ops {
 
-struct LayerNorm : RowNorm {
-  static constexpr std::string_view name = "LayerNorm";
+/// Without `Centres`, the mean counts as zero and there is no shift.
+template <bool Centres>
+struct LastAxisNorm : RowNorm {
+  static constexpr std::string_view name = Centres ? "LayerNorm" : "RMSNorm";
+
+  constexpr Dims declare(Declaration& declaration) const { return RowNorm::declare(declaration, Centres); }
 
   /// After the sums: each position's mean and inverse deviation.
   constexpr Index saved_size(const auto& c) const { return sums(c).size() + 2 * sums(c).positions; }
@@ -25,13 +29,13 @@ struct LayerNorm : RowNorm {
   constexpr void step(const Context& c, Normalise /*stage*/, Index position, int /*step*/, int /*lane*/) const {
     const Index registers = c.output_shape.channels(), first = position * registers;
     Real* saved = statistics(c, position);
-    const Value mean(saved[0] = average(c, [&](Index k) { return c.inputs[0][first + k]; }));
+    const Value mean(saved[0] = Centres ? average(c, [&](Index k) { return c.inputs[0][first + k]; }) : 0);
     const auto centred = [&](Index k) { return c.inputs[0][first + k] - mean; };
     const Real variance = average(c, [&](Index k) { return centred(k) * centred(k); });
     const Value inverse(saved[1] = 1 / sqrt(variance + static_cast<Real>(epsilon)));
     for (Index k = 0; k < registers; ++k) {
-      c.store(c.results.output, first + k,
-              centred(k) * inverse * c.load(c.variables[scale], k) + c.load(c.variables[shift], k));
+      const Value scaled = centred(k) * inverse * c.load(c.variables[scale], k);
+      c.store(c.results.output, first + k, Centres ? scaled + c.load(c.variables[shift], k) : scaled);
     }
   }
 
@@ -42,7 +46,7 @@ struct LayerNorm : RowNorm {
     const Value mean(statistics(c, position)[0]), inverse(statistics(c, position)[1]);
     const auto g = [&](Index k) { return c.output_gradient[first + k] * c.load(c.variables[scale], k); };
     const auto n = [&](Index k) { return (c.inputs[0][first + k] - mean) * inverse; };
-    const Value offset(average(c, g)), slope(average(c, [&](Index k) { return g(k) * n(k); }));
+    const Value offset(Centres ? average(c, g) : 0), slope(average(c, [&](Index k) { return g(k) * n(k); }));
     for (Index k = 0; k < registers; ++k) {
       c.store(c.results.input_gradients[0], first + k, (g(k) - offset - n(k) * slope) * inverse);
     }
@@ -77,5 +81,8 @@ struct LayerNorm : RowNorm {
     return sum(total) / static_cast<typename Context::Real>(c.output_shape.channels() * Context::Lanes::width);
   }
 };
+
+using LayerNorm = LastAxisNorm<true>;
+using RmsNorm = LastAxisNorm<false>;
 
 }  // namespace lockstep::ops

@@ -17,6 +17,7 @@ struct LocalResponseNorm {
   double bias = 1;
 
   constexpr Dims declare(Declaration& declaration) const {
+    declaration.require(declaration.inputs[0].rank() > 0, problem::wrong_number_of_axes);
     declaration.require(size > 0, problem::sizes_must_be_positive);
     return declaration.inputs[0];
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/ops/lstm_memory.hpp"
+#include "lockstep/ops/matmul.hpp"
 #include "lockstep/ops/register_tile.hpp"
 
 namespace lockstep::ops {
@@ -9,6 +10,7 @@ namespace lockstep::ops {
 struct LstmRecurrence {
   static constexpr std::string_view name = "LstmRecurrence";
   static constexpr bool linear = true;  // it saves what it needs
+  static constexpr bool multiplies = true;
 
   int units = 1;
   int truncation = 0;  ///< if above 0, no gradient flows back past a multiple of so many steps
@@ -39,7 +41,6 @@ struct LstmRecurrence {
   struct Begin {};
   struct Advance {};
   struct Retreat {};
-  struct SumWeights {};
   struct SumBiases {};
 
   template <class Context>
@@ -56,7 +57,11 @@ struct LstmRecurrence {
     run(PackBackward{}, {.groups = Index{gate_count} * units, .lanes = m.lanes()});
     run(Retreat{}, {m.groups(), m.steps, m.lanes(m.tile_columns)});
     if (!c.results.variable_gradients[0]) return;
-    run(SumWeights{}, {.groups = m.lanes(m.tile_columns) * m.stacks()});
+    // For each gate, the gradients of each record meet the hidden state of the record before it.
+    const Index pairs = m.records() - 1;
+    run.multiply(MatrixProduct{{{gate_count, units, pairs}, {m.padded, 1, m.record}},
+                               {{gate_count, pairs, units}, {0, m.record, 1}}},
+                 m.at(0, 0, m.gradients), m.at(0, -1, m.hidden), c.results.variable_gradients[0]);
     if (second_bias || peepholes) run(SumBiases{}, {.groups = gate_count, .lanes = m.lanes()});
   }
 
@@ -120,34 +125,6 @@ struct LstmRecurrence {
         }
       }
     });
-  }
-
-  /// Each record's gradients meet the hidden state of the record before it.
-  template <class Context, class M = LstmMemory<Context>>
-  constexpr void step(const Context& c, SumWeights /*stage*/, Index group, int /*step*/, int /*lane*/) const {
-    const M m{c, units};
-    const Index lines = Index{gate_count} * units, top = group % m.stacks() * m.stack * m.tile_rows;
-    const auto first = static_cast<int>(group / m.stacks()) * m.tile_columns * m.width;
-    Array<RegisterTile<typename M::Lanes, M::tile_rows, M::tile_columns>, M::stack> tiles;
-    Array<const typename M::Real*, M::stack * M::tile_rows> gradients{};
-    for (Index r = 0; r < m.stack * m.tile_rows; ++r) {
-      const Index line = std::min(top + r, lines - 1);
-      gradients[r] = m.at(0, 0, M::gradients + static_cast<int>(line / units), line % units);
-    }
-    for (Index done = 0; done < m.records() - 1; done += m.cached_records) {
-      for (Index t = 0; t < m.stack; ++t) {
-        tiles[t].add_product(
-            std::min(Index{m.cached_records}, m.records() - 1 - done),
-            [&](int r) { return gradients[t * m.tile_rows + r] + done * m.record; }, m.record,
-            m.at(0, -1, M::hidden, first) + done * m.record, m.record, m.width);
-      }
-    }
-    for (Index r = 0; r < m.stack * m.tile_rows && top + r < lines; ++r) {
-      for (int k = 0, u = first; k < m.tile_columns && u < units; ++k, u += m.width) {
-        M::Lanes::store(c.results.variable_gradients[0] + (top + r) * units + u,
-                        tiles[r / m.tile_rows].sums[r % m.tile_rows][k], m.count(u));
-      }
-    }
   }
 
   template <class Context, class M = LstmMemory<Context>>

@@ -1,7 +1,7 @@
 // The maths of one LSTM step, for one register of units. Gates are in PyTorch's order.
 #pragma once
 
-#include "lockstep/ops/smooth_activations.hpp"
+#include "lockstep/ops/activation.hpp"
 
 namespace lockstep::ops {
 

@@ -13,8 +13,6 @@ struct LstmMemory {
   static constexpr int width = Lanes::width, tile_rows = width > 1 ? 3 : 1, tile_columns = width > 1 ? 4 : 1;
   // The units of one panel of packed weights.
   static constexpr int forward_panel = width > 1 ? width : 32, backward_panel = width > 1 ? tile_columns *width : 32;
-  // For the weights' gradient, a stack of tiles shares as many records as stay in the first-level cache.
-  static constexpr int stack = width > 1 ? 16 : 1, cached_records = 64;
 
   /// The record of one row and time step, in multiples of the padded units.
   enum Part { values = 0, gradients = gate_count, cell = 2 * gate_count, hidden, cell_gradient, parts };
@@ -30,7 +28,6 @@ struct LstmMemory {
   constexpr Index panel_units() const { return round_up(units, backward_panel); }
   constexpr Index size() const { return records() * record + gate_count * units * panel_units(); }
   constexpr Index groups() const { return ceil_div(c.rows, group_rows); }
-  constexpr Index stacks() const { return ceil_div(Index{gate_count} * units, Index{stack} * tile_rows); }
   constexpr int lanes(int registers = 1) const { return static_cast<int>(ceil_div(units, Index{registers} * width)); }
   /// How many lanes of the register that starts at unit `u` are units.
   constexpr int count(int u) const { return lanes_at<Lanes>(u, units); }

@@ -16,33 +16,34 @@
 //   elementwise = true                 it also ignores shapes, so a row counts as one position
 //   wide_on_host = true                on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
+//   constant = true                    no gradient flows through it, so it needs no `input_gradient`
+//   input_count = 2                    `Apply` gives it so many inputs, not one; `Dynamic` for any number
+//   multiplies = true                  a stage may call `run.multiply(product, left, right, result)`; see
+//   ops/matmul.hpp kind()                             its name in summaries, if one type serves several layers
 #pragma once
 
 #include <algorithm>
 #include <concepts>
 #include <type_traits>
 
-#include "lockstep/core/pixels.hpp"
+#include "lockstep/core/list.hpp"
 #include "lockstep/ops/lanes.hpp"
 #include "lockstep/ops/problem.hpp"
+#include "lockstep/ops/step_state.hpp"
 #include "lockstep/ops/variable.hpp"
 
 namespace lockstep::ops {
 
-inline constexpr int max_inputs = 4;
-inline constexpr int max_variables = 5;
-
-/// The conversation in which an operation learns its input shapes and names its variables.
+/// What an operation's `declare` is told, and where it names its variables.
 struct Declaration {
-  Array<Dims, max_inputs> inputs{};
+  const Dims* inputs = nullptr;  ///< the shape of each
   int input_count = 0;
-  Array<VariableSpec, max_variables> variables{};
-  int variable_count = 0;
+  List<VariableSpec>* variables = nullptr;
   Index carried = 0;  ///< floats of state that each row keeps from one `Streamed` call to the next
   bool refused = false;
   const Problem* problem = nullptr;
 
-  constexpr void add(const VariableSpec& variable) { variables[variable_count++] = variable; }
+  constexpr void add(const VariableSpec& variable) { variables->push_back(variable); }
 
   /// Refuses the input unless `condition` holds. Returns whether all is well so far.
   constexpr bool require(bool condition, const Problem& otherwise) {
@@ -52,30 +53,6 @@ struct Declaration {
     }
     return !refused;
   }
-};
-
-/// One of the caller's batches, where the device can read it.
-struct InputSource {
-  const void* data = nullptr;
-  bool is_bytes = false;
-  const Affine* normalisation = nullptr;  ///< null for the default
-  Index run = 0;                          ///< consecutive elements that share their channels' Affines
-  const Index* lengths = nullptr;         ///< of each sample along its first axis; null if none is padded
-};
-
-/// What changes from one step to the next. It lies in the device's memory, so a recorded step can be replayed.
-struct StepState {
-  Array<InputSource, max_inputs> inputs{};
-  const void* targets = nullptr;
-  Random random{};           ///< keyed by seed and step
-  Index first_sample = 0;    ///< of this replica, in the whole batch
-  Index whole_batch = 0;     ///< samples over all replicas
-  Index period_samples = 0;  ///< and over all steps since the last update
-  double metric_share = 1;   ///< this replica's part of the whole batch; 0 if its one sample is a stand-in
-  double share = 1;          ///< what its gradients count for: the same, unless replicas update on their own
-  double rate_factor = 1;    ///< the schedule's
-  float* carried = nullptr;  ///< each sample's state, if the batch is `Streamed`
-  void* report = nullptr;    ///< where the host reads the step's outcome
 };
 
 /// Work with an order: groups are independent, a group's steps follow one another, a step's lanes are independent.
@@ -106,8 +83,13 @@ struct CarriedState {
   Index sample_size = 0;  ///< of all operations
 };
 
+/// The room in `Operands`. A network whose own operations have more inputs or variables gets more.
+struct Capacity {
+  int inputs = 1, variables = 5;
+};
+
 /// All that an operation's bodies can see. Elements count through the whole batch; shapes are those of one row.
-template <class LaneType, class Stored, class RealType, class HostLaneType>
+template <class LaneType, class Stored, class RealType, class HostLaneType, Capacity Room = Capacity{}>
 struct Operands {
   using Lanes = LaneType;
   using HostLanes = HostLaneType;  ///< the CPU's register whatever `Lanes` is, and one lane elsewhere
@@ -118,24 +100,24 @@ struct Operands {
   Index sample_size = 0;  ///< elements of the output for each sample
   bool training = false;
   int input_count = 0;
-  Array<Dims, max_inputs> input_shapes{};
+  Array<Dims, Room.inputs> input_shapes{};
   Dims output_shape{};
-  Array<Elements<Lanes, Stored>, max_inputs> inputs{};
+  Array<Elements<Lanes, Stored>, Room.inputs> inputs{};
   Elements<Lanes, Stored> output{};
   Elements<Lanes, Stored> output_gradient{};
-  Array<const Real*, max_variables> variables{};
+  Array<const Real*, Room.variables> variables{};
   Real* saved = nullptr;
   const StepState* step = nullptr;
-  Index node = 0;
-  int origin = 0;       ///< the network's input that the first input comes from
-  bool folded = false;  ///< whether that input's first axis is part of the rows
+  Index node = 0;        ///< tells the operation's random numbers from those of others
+  int origin = 0;        ///< the network's input that the first input comes from
+  PaddedAxis padding{};  ///< of the first input, if the operation follows it
   CarriedState state{};
 
   /// What is not wanted is null.
   struct Results {
     Stored* output = nullptr;
-    Array<Stored*, max_inputs> input_gradients{};
-    Array<Real*, max_variables> variable_gradients{};
+    Array<Stored*, Room.inputs> input_gradients{};
+    Array<Real*, Room.variables> variable_gradients{};
   } results{};
 
   // Register `i` of an array.
@@ -148,8 +130,7 @@ struct Operands {
 
   /// How many of a row's `steps` are not padding.
   constexpr Index length(Index row, Index steps) const {
-    const Index* lengths = step->inputs[origin].lengths;
-    return lengths && !folded ? lengths[row] : steps;
+    return padding ? padding.length(*step, row / state.rows) : steps;
   }
 
   /// A row's state, or null if the batch is not `Streamed`.

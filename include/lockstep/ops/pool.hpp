@@ -5,12 +5,6 @@
 
 namespace lockstep::ops {
 
-/// Whether `value` takes the lead from `best`. The first of equals keeps it, and NaN always takes it.
-template <class Value>
-constexpr auto beats(const Value& value, const Value& best) {
-  return value > best || value != value;  // NOLINT(misc-redundant-expression)
-}
-
 struct Pool {
   WindowOptions options{};
   Window window{};

@@ -19,22 +19,29 @@ struct RegisterTile {
   using Value = typename Lanes::Value;
   Array<Array<Value, Columns>, Rows> sums{};
 
+  /// Calls `visit(sum, row, column)` for each register.
+  constexpr void for_each(auto visit) {
+    unrolled<Rows>([&](int r) { unrolled<Columns>([&](int c) { visit(sums[r][c], r, c); }); });
+  }
+
+  /// Adds `left(r) * right[c * column_step]` to sum (r, c).
+  constexpr void add_outer_product(auto left, const auto* right, Index column_step = Lanes::width) {
+    for_each([&](Value& sum, int r, int c) {
+      sum = multiply_add(Value(left(r)), Lanes::load(right + c * column_step), sum);
+    });
+  }
+
   /// For each k below `count`, adds `left(r)[k * left_step] * right[k * right_step + c * column_step]` to sum (r, c).
   template <class Real>
   constexpr void add_product(Index count, auto left, Index left_step, const Real* right, Index right_step,
-                             Index column_step) {
+                             Index column_step = Lanes::width) {
     Array<const Real*, Rows> rows{};
     unrolled<Rows>([&](int r) { rows[r] = left(r); });
-    Array<Value, Rows * Columns> own{};
+    RegisterTile own;  // a local one stays in registers
     for (Index k = 0; k < count; ++k) {
-      unrolled<Columns>([&](int c) {
-        const Value column = Lanes::load(right + k * right_step + c * column_step);
-        unrolled<Rows>([&](int r) {
-          own[r * Columns + c] = multiply_add(Value(rows[r][k * left_step]), column, own[r * Columns + c]);
-        });
-      });
+      own.add_outer_product([&](int r) { return rows[r][k * left_step]; }, right + k * right_step, column_step);
     }
-    unrolled<Rows * Columns>([&](int i) { sums[i / Columns][i % Columns] += own[i]; });
+    for_each([&](Value& sum, int r, int c) { sum += own.sums[r][c]; });
   }
 };
 

@@ -1,4 +1,4 @@
-// The small passes of a block whose convolution writes the output itself, or which ends by adding a shortcut.
+// The small passes around a convolution that writes its output itself.
 #pragma once
 
 #include "lockstep/ops/epilogue.hpp"
@@ -13,22 +13,6 @@ struct FoldNorm {
     const auto c = epilogue.prepare(static_cast<int>(channel));
     epilogue.slope[channel] = c.scale;
     epilogue.offset[channel] = (c.bias - c.mean) * c.scale + c.shift;
-  }
-};
-
-/// Takes one register of a gradient back through a ReLU, in place.
-template <class Lanes>
-struct RectifyGradient {
-  const float* output;
-  float* gradient;
-  Index size;
-
-  constexpr void operator()(Index item) const {
-    const Index first = item * Lanes::width;
-    const int count = lanes_at<Lanes>(first, size);
-    constexpr Activation relu{Activation::Kind::relu};
-    Lanes::store(gradient + first,
-                 relu.backward(Lanes::load(output + first, count), Lanes::load(gradient + first, count)), count);
   }
 };
 

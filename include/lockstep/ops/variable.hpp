@@ -86,13 +86,15 @@ enum class Storage {
 };
 
 struct VariableSpec {
-  std::string_view name;
+  std::string_view name;  ///< follows the layer's in its key
   Dims shape;
   Role role = Role::weight;
   Initializer initializer{};
   Index fan_in = 1;
   Index fan_out = 1;
   Storage storage = Storage::as_is;
+  /// What remains of one change to a moving average after the next, if a shared layer makes several in a step.
+  double retention = 1;
 
   constexpr bool is_parameter() const { return role == Role::weight || role == Role::bias; }
 };

@@ -1,6 +1,7 @@
 // Where `mpirun` or `srun` has put this process, read from the environment.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
@@ -12,6 +13,8 @@ struct Launcher {
   /// A Slurm allocation alone starts no processes, so only a step's count is read.
   int ranks = number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1);
   int local_rank = number({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, 0);
+  /// The processes that share this machine's memory limit. Slurm can give each task a limit of its own.
+  int local_ranks = std::max(number({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, 1), 1);
 
   /// The same in all processes of a job. Empty if the launcher does not name its jobs.
   static std::string job() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -27,8 +28,10 @@ inline void check(int status) {
   throw Error("MPI failed: {}", text.data());
 }
 
-/// The host may have finalised MPI before a trainer ends.
+/// The host may have finalised MPI before a trainer ends, and a child of `fork` must leave its parent's MPI alone.
 inline bool running() {
+  static const pid_t owner = ::getpid();
+  if (::getpid() != owner) return false;
   int finalised = 0;
   MPI_Finalized(&finalised);
   return finalised == 0 && !failed();
@@ -44,6 +47,7 @@ inline void start() {
       if (running()) MPI_Finalize();
     });
   }
+  if (!running() && !failed()) throw Error("MPI has been finalised, or belongs to the process that forked this one");
   check(MPI_Query_thread(&level));
   if (level < MPI_THREAD_SERIALIZED) throw Error("MPI must be started with MPI_THREAD_SERIALIZED or above");
 }

@@ -4,8 +4,9 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
 
-#include "lockstep/train/combiner.hpp"
+#include "lockstep/step/gradient_reducer.hpp"
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): what a `cudaStream_t` points to
 
@@ -14,7 +15,9 @@ namespace lockstep {
 struct ParallelOptions {
   int replicas = 0;  ///< in this process, if `Parallel`'s number is `Dynamic`
   /// Take batch norms' statistics over all replicas. Otherwise each uses its own, and the running averages combine.
-  bool synchronise_norms = false;
+  /// If unset, that is done in each step in which a replica has fewer than `smallest_share_for_norms` samples.
+  std::optional<bool> synchronise_norms{};
+  static constexpr Index smallest_share_for_norms = 8;
   Combining combining{};
   /// A process that waits this long for another ends the job.
   std::chrono::duration<double> deadline = std::chrono::minutes(10);
@@ -28,7 +31,7 @@ template <class Policy>
 using DeviceOf = decltype(std::declval<Policy&>().device(0));
 
 /// Made once in each process, from its number of replicas. Each replica calls `start` and `finish` from its own
-/// thread, with the meaning that `Exchange` gives them; every replica must get the same bits. `abort` may come from
+/// thread, with the meaning that `Collective` gives them; every replica must get the same bits. `abort` may come from
 /// any thread, and makes every present and later wait throw an `Error` with that cause.
 template <class Policy>
 concept AllReducePolicy = std::constructible_from<Policy, int, const ParallelOptions&> &&
@@ -42,12 +45,6 @@ concept AllReducePolicy = std::constructible_from<Policy, int, const ParallelOpt
                           };
 
 namespace detail {
-/// What a job needs of its policy, without the policy's type.
-struct Process {
-  int rank = 0, ranks = 1;
-  std::function<void(const std::string& cause)> abort;
-};
-
 /// `cause` is empty while the job goes on.
 inline void throw_if_ended(const std::string& cause) {
   if (!cause.empty()) throw Error("the job has ended: {}", cause);

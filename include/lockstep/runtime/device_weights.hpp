@@ -1,8 +1,8 @@
 // A back end's view of a network's variables: the host's own where it can use them, else a copy.
 #pragma once
 
-#include "lockstep/runtime/array_bodies.hpp"
 #include "lockstep/runtime/kernel.hpp"
+#include "lockstep/runtime/kernels/arrays.hpp"
 #include "lockstep/runtime/weights.hpp"
 
 namespace lockstep {
@@ -11,7 +11,7 @@ template <class B>
 class DeviceWeights final : WeightHolder {
   using Real = typename B::Real;
   using Stored = typename B::Activation;
-  static constexpr bool shares = B::on_host && std::same_as<Real, float>;
+  static constexpr bool shares = B::shares_host_memory && std::same_as<Real, float>;
   static constexpr bool rounds = !std::same_as<Stored, Real>;
 
  public:
@@ -37,10 +37,10 @@ class DeviceWeights final : WeightHolder {
         copy_ = backend_.allocate(bytes_of<Real>(size()));
         values_ = copy_.data<Real>();
       }
-      if constexpr (B::on_host) {
-        std::copy_n(host, size(), values_);
-      } else {
+      if constexpr (std::same_as<Real, float>) {
         backend_.copy(values_, host, bytes_of<float>(size()));
+      } else {
+        backend_.copy(values_, std::vector<Real>(host, host + size()).data(), bytes_of<Real>(size()));
       }
       if constexpr (rounds) convert(backend_, values_, rounded(), size());
     }
@@ -57,10 +57,11 @@ class DeviceWeights final : WeightHolder {
   Index size() const { return host_->layout().size; }
 
   void fetch(float* host) override {
-    if constexpr (B::on_host) {
-      std::transform(values_, values_ + size(), host, [](Real value) { return static_cast<float>(value); });
+    const Index changing = host_->layout().changing;
+    if constexpr (std::same_as<Real, float>) {
+      backend_.copy(host, values_, bytes_of<float>(changing));
     } else {
-      backend_.copy(host, values_, bytes_of<float>(host_->layout().changing));
+      std::ranges::copy(download<float>(backend_, values_, changing), host);
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "lockstep/core/memory_limit.hpp"
 #include "lockstep/runtime/byte_normaliser.hpp"
 #include "lockstep/runtime/device_weights.hpp"
 #include "lockstep/runtime/input_rules.hpp"
@@ -21,6 +22,10 @@ class Executor final : public Predictions {
   B backend;
   Model model;
   DeviceWeights<B> weights;
+  Sharers sharers{};
+  /// For training: adds the nodes of the losses to a graph, given the samples that they see, and makes their results
+  /// its outputs.
+  std::function<graph::Graph(graph::Graph, Index)> with_losses{};
 
   /// The memory that running `key` takes, with the `extra` that the caller adds. It allocates none of it.
   Index memory_bytes(const ProgramKey& key, Index extra) {
@@ -38,7 +43,7 @@ class Executor final : public Predictions {
     if (key.batch < 1) throw Error("the batch is empty");
     std::list<Program<B>> fresh;
     const Index needed = bytes_with(fresh.emplace_back(backend, makers_, build(key), key), extra);
-    const Index room = backend.capacity(held + weights.allocated_bytes() + arena_.bytes());
+    const Index room = backend.capacity(held + weights.allocated_bytes() + arena_.bytes(), sharers);
     if (needed > room) refuse(key, needed, room, extra);
     if (programs_.size() == max_programs) {
       backend.drain();
@@ -50,7 +55,7 @@ class Executor final : public Predictions {
 
   /// Makes the arena, the variables and the inputs ready for a run of `program` whose end will mark `slot`.
   void prepare(Program<B>& program, const Inputs& inputs, ops::StepState state, int slot,
-               typename B::Real* gradients = nullptr, Exchange* exchange = nullptr) {
+               typename B::Real* gradients = nullptr, Collective* collective = nullptr) {
     if (program.arena_bytes() > arena_.bytes()) {
       backend.drain();
       arena_ = {};
@@ -64,9 +69,9 @@ class Executor final : public Predictions {
                   .version = model.weights->version(),
                   .gradients = gradients,
                   .state = this->state(),
-                  .exchange = exchange},
+                  .collective = collective},
                  std::exchange(last_run_, &program) == &program);
-    int item = 1;  // the first is for the targets
+    int item = ops::max_losses;  // those before are for the targets
     const auto stage = [&]<class T>(const T*& data, Index bytes) {
       if (data) data = static_cast<const T*>(backend.stage(slot, item, data, bytes));
       ++item;
@@ -92,63 +97,58 @@ class Executor final : public Predictions {
   /// Brings a `Streamed` batch's new state back from the device, which waits for the run.
   void fetch_state(const Inputs& inputs) {
     const std::span<float> state = carried_by(inputs);
-    if (!B::on_host && !state.empty()) backend.copy(state.data(), carried_, bytes_of<float>(std::ssize(state)));
+    if (!state.empty() && state.data() != carried_)
+      backend.copy(state.data(), carried_, bytes_of<float>(std::ssize(state)));
   }
 
-  /// Throws for whatever is wrong with the inputs. Returns the output's extents.
-  Dims admit(const Inputs& inputs) {
-    if (inputs.shapes != last_shapes_) {
-      const graph::Graph graph = model.graph(inputs.shapes);
-      last_output_ = graph.output.sample_shape(), rules_ = InputRules(graph), last_shapes_ = inputs.shapes;
+  /// Throws for whatever is wrong with the inputs. Returns the extents of one sample of each of the network's outputs.
+  const std::vector<Dims>& admit(const Inputs& inputs, Mode mode = Mode::inference) {
+    Admitted& last = admitted_[mode == Mode::inference ? 0 : 1];
+    if (inputs.shapes != last.shapes || inputs.padded() != last.padded) {
+      graph::Graph graph = model.graph(inputs.shapes);
+      std::vector<Dims> outputs;
+      for (const graph::Value& output : graph.outputs) outputs.push_back(output.sample_shape());
+      if (mode != Mode::inference && with_losses) graph = with_losses(std::move(graph), 1);
+      last = Admitted{inputs.shapes, inputs.padded(), outputs, InputRules(std::move(graph), inputs.padded())};
     }
-    rules_.admit(inputs, [&](const void* data) { return backend.host_can_read(data); });
+    last.rules.admit(inputs, [&](const void* data) { return backend.host_can_read(data); });
     for (int k = 0; k < inputs.count; ++k) {
       const Normalisation* own = normalisation_for(inputs, k);
       if (!own || !own->per_frame || backend.host_can_read(inputs.sources[k].data)) continue;
       throw Error("input {} must be standardised frame by frame: give bytes in the host's memory, or Pixels", k);
     }
-    return last_output_.with_front(inputs.batch);
+    return last.outputs;
   }
 
-  Dims output_dims(const Inputs& inputs, std::string_view layer) override {
-    admit(inputs);
-    return program({inputs.batch, inputs.shapes, Mode::inference, layer}).output_dims();
+  Dims output_dims(const Inputs& inputs, std::string_view layer, std::size_t output = 0) override {
+    return inference(inputs, layer).output_dims(output);
   }
 
-  void predict(const Inputs& inputs, std::string_view layer, float* output) override {
+  void predict_all(const Inputs& inputs, std::string_view layer, std::span<float* const> outputs) override {
     Program<B>& run = prepare_inference(inputs, layer);
+    if (outputs.size() > run.output_count())
+      throw Error("the network has {} outputs, not {}", run.output_count(), outputs.size());
     backend.replay(run.recordings[0], [&] {
       run.forward();
-      convert(backend, run.output(), run.head(), run.output_size());
+      for (std::size_t k = 0; k < run.output_count(); ++k) {
+        const auto output = run.output(k);
+        convert(backend, output.values, output.floats, output.dims.size());
+      }
     });
     backend.mark(0);
-    backend.copy(output, run.head(), bytes_of<float>(run.output_size()));
+    for (std::size_t k = 0; k < outputs.size(); ++k)
+      backend.copy(outputs[k], run.output(k).floats, bytes_of<float>(run.output_dims(k).size()));
     fetch_state(inputs);
   }
 
   void activations(const Inputs& inputs, const Visitor& visit) override {
     Inputs stateless = inputs;  // looking must not move a stream on
     stateless.state = nullptr;
-    prepare_inference(stateless, {}).forward([&](const graph::Step& step, const Addresses<B>& at) {
-      if (step.last->inputs.empty()) return;
-      visit(step.last->name, download<float>(at.output, inputs.batch * step.last->output.size()));
+    prepare_inference(stateless, {}).forward([&](const graph::NodeGroup& group, const Addresses<B>& at) {
+      if (group.inputs.empty()) return;
+      visit(group.last().name, download<float>(backend, at.output, group.output().elements(inputs.batch)));
     });
     backend.mark(0);
-  }
-
-  /// A copy of an array of the device's, after all earlier work.
-  template <class To, class From>
-  std::vector<To> download(const From* from, Index size) {
-    std::vector<From> values(static_cast<std::size_t>(size));
-    backend.copy(values.data(), from, bytes_of<From>(size));
-    if constexpr (std::same_as<To, From>) {
-      return values;
-    } else {
-      std::vector<To> result(values.size());
-      std::ranges::transform(values, result.begin(),
-                             [](From x) { return static_cast<To>(static_cast<typename B::Real>(x)); });
-      return result;
-    }
   }
 
   std::vector<Profile> take_profiles() override {
@@ -162,7 +162,26 @@ class Executor final : public Predictions {
  private:
   static constexpr std::size_t max_programs = 32;
 
-  graph::Graph build(const ProgramKey& key) const { return model.graph(key.shapes); }
+  /// What is known of the last inputs' shapes.
+  struct Admitted {
+    Array<Dims, ops::max_inputs> shapes{};
+    unsigned padded = 0;
+    std::vector<Dims> outputs{};
+    InputRules rules{};
+  };
+
+  graph::Graph build(const ProgramKey& key) const {
+    graph::Graph graph = model.graph(key.shapes);
+    if (key.mode != Mode::inference && with_losses)
+      return with_losses(std::move(graph), std::max(key.shared_batch, key.batch));
+    if (!key.output.empty()) graph.outputs = {graph::output_named(graph, key.output)};
+    return graph;
+  }
+
+  Program<B>& inference(const Inputs& inputs, std::string_view layer) {
+    admit(inputs);
+    return program({inputs.batch, inputs.shapes, Mode::inference, inputs.padded(), std::string(layer)});
+  }
 
   /// The weights' own normalisation, if they have one and input `k` is plain RGB bytes.
   const Normalisation* normalisation_for(const Inputs& inputs, int k) const {
@@ -171,8 +190,7 @@ class Executor final : public Predictions {
   }
 
   Program<B>& prepare_inference(const Inputs& inputs, std::string_view layer) {
-    admit(inputs);
-    Program<B>& run = program({inputs.batch, inputs.shapes, Mode::inference, layer});
+    Program<B>& run = inference(inputs, layer);
     backend.drain();  // every slot is free after this
     prepare(run, inputs, {}, 0);
     return run;
@@ -203,9 +221,7 @@ class Executor final : public Predictions {
   }
 
   KernelMakers<B> makers_;
-  Array<Dims, ops::max_inputs> last_shapes_{};
-  Dims last_output_;
-  InputRules rules_;
+  Array<Admitted, 2> admitted_{};  // for inference, and for training
   Array<detail::ByteNormaliser, ops::max_inputs> normalisers_{};
   float* carried_ = nullptr;  // where the last run left its state
   Buffer arena_, state_;

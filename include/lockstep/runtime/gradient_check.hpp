@@ -9,7 +9,7 @@ namespace lockstep {
 
 /// One training pass, forward and backward, without a loss or an update.
 struct Derivatives {
-  std::vector<double> output;
+  std::vector<double> output;  ///< all outputs, one after another
   std::vector<std::vector<double>> inputs;
   std::vector<double> variables;  ///< laid out as the flat buffer; for a statistic, its change
 };
@@ -20,25 +20,32 @@ Derivatives differentiate(Executor<B>& executor, const Inputs& inputs, const std
                           Mode mode = Mode::differentiation) {
   using Stored = typename B::Activation;
   B& backend = executor.backend;
-  const auto download = [&](const auto* from, Index size) { return executor.template download<double>(from, size); };
   const Index changing = executor.model.weights->layout().changing;
   const Buffer gradients = backend.allocate(upstream ? bytes_of<typename B::Real>(changing) : 0);
-  Program<B>& program = executor.program({inputs.batch, inputs.shapes, mode});
+  executor.admit(inputs, mode);
+  Program<B>& program = executor.program({inputs.batch, inputs.shapes, mode, inputs.padded()});
   executor.prepare(program, inputs, {}, 0, gradients.data<typename B::Real>());
   program.forward();
-  Derivatives result{download(program.output(), program.output_size())};
-  if (!upstream || !program.output_gradient()) return result;
+  Derivatives result;
+  for (std::size_t k = 0; k < program.output_count(); ++k) {
+    const auto output = program.output(k);
+    std::vector<Stored> seed;
+    for (const double y : download<double>(backend, output.values, output.dims.size())) {
+      if (upstream) seed.push_back(static_cast<Stored>(upstream(std::ssize(result.output))));
+      result.output.push_back(y);
+    }
+    backend.copy(output.gradient, seed.data(), bytes_of<Stored>(std::ssize(seed)));
+  }
+  if (!upstream) return result;
 
-  std::vector<Stored> seed(result.output.size());
-  for (Index i = 0; Stored & element : seed) element = static_cast<Stored>(upstream(i++));
-  backend.copy(program.output_gradient(), seed.data(), bytes_of<Stored>(program.output_size()));
-  result.inputs.resize(static_cast<std::size_t>(inputs.count));
-  program.backward([&](const graph::Step& step, const Addresses<B>& at) {
-    if (const auto* input = step.first->as<ops::Input>(); input && !input->ids) {
-      result.inputs.data()[input->slot] = download(at.output_gradient, inputs.batch * input->shape.size());
+  for (int k = 0; k < inputs.count; ++k) result.inputs.emplace_back(inputs.batch * inputs.shapes[k].size());
+  program.backward([&](const graph::Launch& /*launch*/, const graph::NodeGroup& group, const Addresses<B>& at) {
+    if (const auto* input = group.first().as<ops::Input>()) {
+      result.inputs.data()[input->slot] =
+          download<double>(backend, at.output_gradient, inputs.batch * input->shape.size());
     }
   });
-  result.variables = download(gradients.data<typename B::Real>(), changing);
+  result.variables = download<double>(backend, gradients.data<typename B::Real>(), changing);
   return result;
 }
 

@@ -1,28 +1,39 @@
 // The memory half of a back end that runs on the host, where work is done by the time a call returns.
 //
-// A back end adds the types `Real` (variables and arithmetic), `Activation` (what lies between layers) and `Lanes`, and
-//   for_each(count, body)                        body(i) for each i, in any order
-//   sweep(sweep, body)                           body(group, step, lane); see `ops::Sweep`
-//   reduce(positions, channels, body, scratch)   see ops/epilogue_passes.hpp; `reduce_bytes` sizes the scratch
-//   Convolution                                  if it `fuses`, from `plan_convolution`; see `BlockKernel`
+// A back end adds:
+//   Real, Activation                 the types of variables and arithmetic, and of what lies between layers
+//   Lanes, HostLanes                 its register; the same if one thread walks along memory, or else one lane
+//   tile_registers                   how many registers one item of a strided loop should have
+//   fusion                           the `graph::FusionRules` that it has kernels for
+//   for_each(count, body, cost = 1)  body(i) for each i, in any order; `cost` counts the registers of one item
+//   for_each_row(rows, length, body) see ops/row_passes.hpp; no row is longer than `length`
+//   sweep(sweep, body)               body(group, step, lane); see `ops::Sweep`
+//   reduce(positions, channels, body, scratch)        see ops/epilogue_passes.hpp; `reduce_bytes` sizes the scratch
+//   multiply(product, left, right, result, scratch)   see ops/matmul.hpp; `multiply_bytes` sizes the scratch
+// and, if it fuses convolutions, what `FusedConvolutionKernel` uses:
+//   Convolution, make_fused_kernel(context)
+//   repeats_outputs                  whether to run an epilogue again, in place of keeping its output
 #pragma once
-
-#include <unistd.h>
 
 #include <cstring>
 
 #include "lockstep/core/buffer.hpp"
+#include "lockstep/core/memory_limit.hpp"
 
 namespace lockstep {
 
 struct HostBackend {
-  static constexpr bool on_host = true;
+  static constexpr bool synchronous = true;         ///< work is done by the time a call returns
+  static constexpr bool shares_host_memory = true;  ///< bodies read the host's memory where it lies
   /// What the loss is multiplied by at first, so that small gradients survive in a narrow type.
   static constexpr float loss_scale = 1;
 
-  static std::string name() { return "this machine's memory"; }
+  static std::string name() { return "the memory that this process may use"; }
   /// The bytes that the caller could have in all, given that it holds `held`.
-  static Index capacity(Index /*held*/) { return Index{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE); }
+  static Index capacity(Index /*held*/, const Sharers& sharers) {
+    return std::min(shared_memory_limit() / sharers.processes, own_memory_limit()) / sharers.replicas;
+  }
+
   /// Zeroed.
   static Buffer allocate(Index bytes) { return allocate_host(bytes); }
   /// Memory that bodies write and the host reads.

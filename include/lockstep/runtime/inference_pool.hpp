@@ -32,5 +32,5 @@ class InferencePool {
 }  // namespace lockstep::detail
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/runtime/inference_pool_body.hpp"
+#include "lockstep/runtime/inference_pool-inl.hpp"
 #endif

@@ -1,6 +1,7 @@
 // Checks the caller's tensors against a network's inputs, and forgets their types.
 #pragma once
 
+#include "lockstep/core/error.hpp"
 #include "lockstep/core/pixels.hpp"
 #include "lockstep/core/prebuilt.hpp"
 #include "lockstep/graph/census.hpp"
@@ -30,6 +31,13 @@ struct Inputs {
   LOCKSTEP_COMPILED void set_lengths(std::span<const Index> lengths);
 
   LOCKSTEP_COMPILED void set_state(StreamState& stream);
+
+  /// A bit for each input that has lengths.
+  unsigned padded() const {
+    unsigned bits = 0;
+    for (int k = 0; k < count; ++k) bits |= sources[k].lengths ? 1U << k : 0;
+    return bits;
+  }
 
   /// `size` of the samples, from `first` on.
   LOCKSTEP_COMPILED Inputs slice(Index first, Index size) const;
@@ -83,9 +91,10 @@ void add_input(Inputs& inputs, const T& tensor) {
 template <class Root, int... Slots, Batched... Tensors>
 Inputs gather_inputs(std::integer_sequence<int, Slots...>, const Tensors&... tensors) {
   constexpr bool counted = sizeof...(Tensors) == graph::census_of<Root>.input_count;
-  static_assert(counted, "lockstep: give one tensor for each Input of the network");
+  constexpr bool refused = graph::census_of<Root>.refusal.happened;  // which has had its error
+  static_assert(counted || refused, "lockstep: give one tensor for each Input of the network");
   Inputs inputs;
-  if constexpr (counted) {
+  if constexpr (counted && !refused) {
     (check_batch<typename Tensors::StaticShape, ShapeOf<BatchOfInput<Root, Slots>>>(), ...);
     (add_input<BatchOfInput<Root, Slots>>(inputs, tensors), ...);
   }
@@ -103,5 +112,5 @@ struct BatchOf<T, Shape<Extents...>> {
 }  // namespace lockstep
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/runtime/inputs_body.hpp"
+#include "lockstep/runtime/inputs-inl.hpp"
 #endif

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "lockstep/core/isa.hpp"
+#include "lockstep/graph/shape_error.hpp"
 #include "lockstep/layers/containers.hpp"
+#include "lockstep/layers/functions.hpp"
 #include "lockstep/layers/layers.hpp"
 #include "lockstep/layers/sequences.hpp"
 #include "lockstep/runtime/executor.hpp"
@@ -25,9 +27,24 @@ constexpr Index known_count() {
   return Count;
 }
 
-template <class Root>
+template <class Root, int K>
 struct OutputOf {
-  static constexpr Dims dims = graph::census_of<Root>.output;
+  static constexpr Dims dims = graph::census_of<Root>.outputs[K];
+};
+
+/// One type for one output, and a tuple for several.
+template <class Root, class Numbers = std::make_integer_sequence<int, graph::census_of<Root>.output_count>>
+struct OutputsOf;
+
+template <class Root, int... K>
+struct OutputsOf<Root, std::integer_sequence<int, K...>> {
+  template <class... Types>
+  using OneOrTuple =
+      std::conditional_t<sizeof...(K) == 1, std::tuple_element_t<0, std::tuple<Types...>>, std::tuple<Types...>>;
+
+  using Shapes = TypeList<ShapeOf<OutputOf<Root, K>>...>;
+  using Sample = OneOrTuple<ShapeOf<OutputOf<Root, K>>...>;
+  using Batch = OneOrTuple<typename BatchOf<float, ShapeOf<OutputOf<Root, K>>>::type...>;
 };
 
 template <class Root, Name Layer>
@@ -35,7 +52,7 @@ struct NamedOutputOf {
   static constexpr auto name = Layer;
   static constexpr graph::Census census = graph::take_census<Root>(name.view());
   static_assert(census.matches == 1, "lockstep: exactly one layer must have this name");
-  static constexpr Dims dims = census.output;
+  static constexpr Dims dims = census.outputs[0];
 };
 }  // namespace detail
 
@@ -44,14 +61,15 @@ class Network : graph::Verdict<Sequential<Layers...>> {
  public:
   using Root = Sequential<Layers...>;
 
-  using Output = ShapeOf<detail::OutputOf<Root>>;
-  using OutputBatch = typename detail::BatchOf<float, Output>::type;
+  /// The `Shape` of one sample's output, and the `Tensor` of a batch's. With several outputs, tuples of them.
+  using Output = typename detail::OutputsOf<Root>::Sample;
+  using OutputBatch = typename detail::OutputsOf<Root>::Batch;
 
   /// Weights and biases, frozen ones included.
   static constexpr Index parameter_count = detail::known_count<graph::census_of<Root>.parameters>();
 
-  /// Float32 variables, their gradients, Adam's state and every layer's output. `Trainer::memory_bytes` knows what
-  /// a back end fuses away and what scratch it adds.
+  /// Float32 variables, their gradients, Adam's state and every layer's output outside a `Recompute`.
+  /// `Trainer::memory_bytes` knows what a back end fuses away and what scratch it adds.
   static constexpr Index training_bytes(Index batch) {
     constexpr const graph::Census& census = graph::census_of<Root>;
     return bytes_of<float>(detail::known_count<census.stored>() + 3 * census.trained +

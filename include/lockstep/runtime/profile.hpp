@@ -1,18 +1,18 @@
-// Where a network's time and memory go, step by step.
+// Where a network's time and memory go, kernel by kernel.
 #pragma once
 
 #include <vector>
 
+#include "lockstep/core/format.hpp"
 #include "lockstep/core/prebuilt.hpp"
 #include "lockstep/graph/fusion.hpp"
-#include "lockstep/runtime/summary.hpp"
 
 namespace lockstep {
 
 /// One layer, or several that one kernel runs.
-struct StepProfile {
+struct KernelProfile {
   std::string layer, kinds;
-  std::string kernel{};        ///< for a convolution: the algorithm of each pass
+  std::string algorithm{};     ///< for a convolution: the algorithm of each pass
   double flops = 0;            ///< of a run's products, counted as direct sums
   Index bytes = 0;             ///< of its output, and of what it keeps
   double forward_seconds = 0;  ///< of a run, on average; 0 on a GPU
@@ -25,17 +25,18 @@ struct Profile {
   bool training = false;
   Index runs = 0;
   Index arena_bytes = 0;
-  std::vector<StepProfile> steps{};
+  std::vector<KernelProfile> kernels{};
 };
 
-/// `products` is 1 for a forward pass, and 1 more for each gradient.
-LOCKSTEP_COMPILED StepProfile describe(const graph::Step& step, Index rows, int products);
+/// `gradients` says which nodes' outputs have one, and is empty in inference.
+LOCKSTEP_COMPILED KernelProfile describe(const graph::NodeGroup& group, Index batch,
+                                         const std::vector<bool>& gradients);
 
-/// A table with a line for each step. Winograd's tiles save products, so GFLOP/s can pass the processor's peak.
+/// A table with a line for each kernel. Winograd's tiles save products, so GFLOP/s can pass the processor's peak.
 LOCKSTEP_COMPILED std::string to_string(const Profile& profile);
 
 }  // namespace lockstep
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/runtime/profile_body.hpp"
+#include "lockstep/runtime/profile-inl.hpp"
 #endif

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <limits>
 
-#include "lockstep/runtime/array_bodies.hpp"
+#include "lockstep/graph/padding.hpp"
 #include "lockstep/runtime/kernel_makers.hpp"
 #include "lockstep/runtime/profile.hpp"
 #include "lockstep/runtime/program_key.hpp"
@@ -14,33 +14,31 @@ namespace lockstep {
 template <class B>
 class Program {
   using Stored = typename B::Activation;
+  using Real = typename B::Real;
+  using Launch = graph::Launch;
 
  public:
-  Program(B& backend, const KernelMakers<B>& makers, graph::Graph graph, const ProgramKey& key)
-      : backend_(backend), graph_(std::move(graph)), key_(key) {
-    result_ = key.output.empty() ? graph_.output : graph_.named.find(key.output)->second;
-    using enum graph::Fusion;
-    steps_ = graph::make_steps(graph_, result_, !B::fuses ? none : B::on_host ? chains_and_shortcuts : chains);
-    seconds_.resize(steps_.size());
-    const bool training = key.mode != Mode::inference;
-    graph::Plan::Request request{key.batch, sizeof(Stored), training ? 0 : bytes_of<float>(output_size()),
-                                 std::vector(graph_.nodes.size(), training), B::lag};
-    if (key.mode == Mode::training) request.gradients = graph::values_with_gradients(graph_);
-
+  Program(B& backend, const KernelMakers<B>& makers, graph::Graph graph, ProgramKey key)
+      : backend_(backend),
+        graph_(std::move(graph)),
+        key_(std::move(key)),
+        padding_(graph::follow_lengths(graph_, key_.padded)),
+        groups_(graph::group_nodes(graph_, key_.batch, B::fusion)),
+        seconds_(groups_.size()) {
+    const bool training = key_.mode != Mode::inference;
+    if (training) gradients_ = graph::values_with_gradients(graph_, key_.mode == Mode::differentiation);
     std::vector<graph::Needs> needs;
-    for (const graph::Step& step : steps_) {
-      check_positions(*step.first);
-      const bool has_gradient = !step.first->inputs.empty() && request.gradients.begin()[step.first->inputs[0].id];
-      kernels_.push_back(makers.make(backend, {graph_, step, key.batch, training, key.shares_norms, has_gradient}));
+    for (const graph::NodeGroup& group : groups_) {
+      check_size(group.first());
+      kernels_.push_back(makers.make(
+          backend, {graph_, group, key_.batch, training, key_.synchronises_norms, key_.shared_batch > 0, gradients_}));
       needs.push_back(kernels_.back()->needs());
     }
-    plan_ = graph::Plan(steps_, needs, request);
+    plan_ = graph::plan_memory(graph_, groups_, needs, {key_.batch, sizeof(Stored), sizeof(Real), gradients_, B::lag});
   }
 
   const ProgramKey& key() const { return key_; }
   Index arena_bytes() const { return plan_.bytes; }
-  Dims output_dims() const { return result_.sample_shape().with_front(key_.batch); }
-  Index output_size() const { return key_.batch * result_.size(); }
 
   /// Sets where the arena and the flat buffers lie. A recording of other addresses is forgotten.
   /// `ran_last` says that no other program has used the arena since this one.
@@ -52,47 +50,50 @@ class Program {
     flat_.kept_is_current = kept_is_current;
   }
 
-  Stored* output() const { return at(plan_.output); }
-  Stored* output_gradient() const { return at(plan_.output_gradient); }
-  /// Room for the output as floats, in inference.
-  float* head() const { return as<float>(plan_.arena.address(arena_, plan_.head)); }
+  struct Output {
+    Dims dims;  ///< with the batch in front
+    Stored* values;
+    Stored* gradient;  ///< in training, for a loss to write
+    float* floats;     ///< in inference, room for the values as floats
+    ops::PaddedAxis padding;
+  };
+
+  std::size_t output_count() const { return graph_.outputs.size(); }
+  Dims output_dims(std::size_t k = 0) const { return graph_.outputs.at(k).sample_shape().with_front(key_.batch); }
+  Output output(std::size_t k = 0) const {
+    return {output_dims(k), at(plan_.outputs[k]), at(plan_.heads[k]), at<float>(plan_.heads[k]), padding_.outputs[k]};
+  }
 
   void forward() {
-    forward([](const graph::Step& /*step*/, const Addresses<B>& /*at*/) {});
+    forward([](const graph::NodeGroup& /*group*/, const Addresses<B>& /*at*/) {});
   }
 
   void forward(auto done) {
-    for (std::size_t s = 0; s < steps_.size(); ++s) {
-      const bool borrowed = borrow_input(s);
-      const Addresses<B> here = addresses(s, /*backward=*/false);
+    for (const Launch& launch : plan_.forward) {
+      const bool borrowed = borrow_input(launch);
+      const Addresses<B> here = addresses(launch);
       const auto start = Clock::now();
-      if (!borrowed) kernels_[s]->forward(here);
-      seconds_[s].forward += since(start);
-      done(steps_[s], here);
+      if (!borrowed) kernels_[launch.group]->forward(here);
+      seconds_[launch.group].forward += since(start);
+      done(groups_[launch.group], here);
     }
     flat_.kept_is_current = true;
     ++runs_;
   }
 
-  /// Calls `done(step, addresses)` once each step's work has been issued.
+  /// Calls `done(launch, group, addresses)` once the work of each group's backward pass has been issued.
   void backward(auto done) {
-    for (std::size_t s = steps_.size(); s-- > 0;) {
+    add_up(plan_.head_accumulations);
+    for (const Launch& launch : plan_.backward) {
       backend_.advance();
-      if (!plan_.placements[s].runs_backward()) continue;
-      const Addresses<B> here = addresses(s, /*backward=*/true);
+      const Addresses<B> here = addresses(launch);
       const auto start = Clock::now();
-      for (const auto& [step, output] : plan_.placements[s].repetitions) {
-        Addresses<B> there = addresses(step, /*backward=*/false);
-        there.output = at(output);
-        kernels_[step]->repeat_output(there);
-      }
-      kernels_[s]->backward(here);
-      for (const auto& sum : plan_.placements[s].accumulations) {
-        backend_.for_each(ceil_div(sum.size, B::Lanes::width),
-                          bodies::Accumulate<typename B::Lanes, Stored>{at(sum.total), at(sum.part), sum.size});
-      }
-      seconds_[s].backward += since(start);
-      done(steps_[s], here);
+      Kernel<B>& kernel = *kernels_[launch.group];
+      if (launch.kind == Launch::Kind::forward) kernel.forward(here);
+      if (launch.kind == Launch::Kind::repeat_output) kernel.repeat_output(here);
+      if (launch.kind == Launch::Kind::backward) differentiate(kernel, launch, here);
+      seconds_[launch.group].backward += since(start);
+      if (launch.kind == Launch::Kind::backward) done(launch, groups_[launch.group], here);
     }
     backend_.join();
   }
@@ -101,96 +102,125 @@ class Program {
   Profile take_profile() {
     Profile profile{key_.batch, key_.mode != Mode::inference, std::exchange(runs_, 0), arena_bytes()};
     const auto runs = static_cast<double>(std::max<Index>(profile.runs, 1));
-    for (std::size_t s = 0; s < steps_.size(); ++s) {
-      const graph::Step& step = steps_[s];
-      const int gradients =
-          (profile.training && !step.first->frozen) + (plan_.placements[s].input_gradients[0] != graph::Arena::none);
-      StepProfile& line =
-          profile.steps.emplace_back(describe(step, key_.batch * step.first->output.folded.size(), 1 + gradients));
-      const graph::Needs needs = kernels_[s]->needs();
-      line.kernel = kernels_[s]->name();
-      line.bytes = bytes_of<Stored>(key_.batch * step.last->output.size()) + needs.saved_bytes + needs.kept_bytes;
-      line.forward_seconds = std::exchange(seconds_[s].forward, 0) / runs;
-      line.backward_seconds = std::exchange(seconds_[s].backward, 0) / runs;
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      KernelProfile& line = profile.kernels.emplace_back(describe(groups_[g], key_.batch, gradients_));
+      const graph::Needs needs = kernels_[g]->needs();
+      line.algorithm = groups_[g].is_alias ? "no copy" : kernels_[g]->name();
+      line.bytes = groups_[g].is_alias ? 0
+                                       : bytes_of<Stored>(groups_[g].output().elements(key_.batch)) +
+                                             needs.saved_bytes + needs.kept_bytes;
+      line.forward_seconds = std::exchange(seconds_[g].forward, 0) / runs;
+      line.backward_seconds = std::exchange(seconds_[g].backward, 0) / runs;
     }
     return profile;
   }
 
- private:
-  using Placement = graph::Plan::Placement;
-  using Clock = std::chrono::steady_clock;
+  const graph::MemoryPlan& plan() const { return plan_; }
 
+ private:
+  using Clock = std::chrono::steady_clock;
   struct Seconds {
     double forward = 0, backward = 0;
   };
   struct Borrowed {
-    graph::Arena::Handle handle;
+    graph::Arena::Slot slot;
     Stored* data;  // null if the input is not borrowed
   };
 
-  /// A GPU's work has only been issued by now.
+  /// An asynchronous back end has only issued its work by now.
   static double since(Clock::time_point start) {
-    return B::on_host ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
+    return B::synchronous ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
   }
 
-  /// The host reads a caller's floats where they lie. No kernel writes to its inputs.
-  bool borrow_input(std::size_t s) {
-    if constexpr (B::on_host && std::same_as<Stored, float>) {
-      if (const auto* input = steps_[s].first->template as<ops::Input>()) {
-        const ops::InputSource& source = flat_.state->inputs[input->slot];
-        auto* data = source.is_bytes || input->ids ? nullptr : static_cast<float*>(const_cast<void*>(source.data));
-        borrowed_[input->slot] = {plan_.placements[s].output, data};
-        return data != nullptr;
-      }
+  /// Where it can, the back end reads a caller's floats where they lie. No kernel writes to its inputs.
+  bool borrow_input([[maybe_unused]] const Launch& launch) {
+    if constexpr (B::shares_host_memory && std::same_as<Stored, float>) {
+      const auto* input = groups_[launch.group].first().template as<ops::Input>();
+      if (!input || input->slot >= ops::max_inputs) return false;
+      const ops::InputSource& source = flat_.state->inputs[input->slot];
+      const bool is_floats = !source.is_bytes && input->element == ops::Element::real;
+      borrowed_[input->slot] = {launch.output,
+                                is_floats ? static_cast<float*>(const_cast<void*>(source.data)) : nullptr};
+      return is_floats;
+    } else {
+      return false;
     }
-    return false;
   }
 
-  void check_positions(const graph::Node& node) const {
-    const Index positions = key_.batch * node.output.folded.size() * node.output.shape.positions();
+  /// Kernels count positions and registers in `int`.
+  void check_size(const graph::Node& node) const {
+    const Index positions = node.output.rows(key_.batch) * node.output.shape.positions();
     if (positions >= std::numeric_limits<int>::max()) {
       throw Error("layer {}: a batch of {} has {} positions, but the limit is 2^31", node.name, key_.batch, positions);
     }
   }
 
-  Stored* at(graph::Arena::Handle handle) const {
+  template <class T = Stored>
+  T* at(graph::Arena::Slot slot) const {
     for (const Borrowed& input : borrowed_) {
-      if (input.data && input.handle == handle) return input.data;
+      if (input.data && input.slot == slot) return reinterpret_cast<T*>(input.data);
     }
-    return as<Stored>(plan_.arena.address(arena_, handle));
+    return as<T>(plan_.arena.address(arena_, slot));
   }
 
-  Addresses<B> addresses(std::size_t s, bool backward) const {
-    const Placement& place = plan_.placements[s];
+  /// Valid until the next call.
+  Addresses<B> addresses(const Launch& launch) {
+    inputs_.clear(), partial_gradients_.clear();
+    input_gradients_.assign(launch.inputs.size(), nullptr);
+    for (const graph::Arena::Slot slot : launch.inputs) inputs_.push_back(at(slot));
+    for (std::size_t k = 0; k < launch.input_gradients.size(); ++k) input_gradients_[k] = at(launch.input_gradients[k]);
+    for (const auto& each : launch.partial_gradients)
+      partial_gradients_.push_back({&graph_.variable(each.variable), at<Real>(each.part)});
     Addresses<B> result = flat_;
-    for (int k = 0; k < ops::max_inputs; ++k) {
-      result.inputs[k] = at(backward ? place.backward_inputs[k] : place.inputs[k]);
-      result.input_gradients[k] = at(place.input_gradients[k]);
-    }
-    result.output = at(place.output);
-    result.output_gradient = at(place.output_gradient);
-    result.saved = plan_.arena.address(arena_, place.saved);
-    result.scratch = plan_.arena.address(arena_, backward ? place.backward_scratch : place.forward_scratch);
-    result.kept = plan_.arena.address(arena_, place.kept);
-    result.adds_to_input_gradient = place.adds_to_input_gradient;
+    result.inputs = inputs_.data();
+    result.input_gradients = input_gradients_.data();
+    result.partial_gradients = partial_gradients_;
+    result.output = at(launch.output);
+    result.output_gradient = at(launch.output_gradient);
+    result.saved = plan_.arena.address(arena_, launch.saved);
+    result.scratch = plan_.arena.address(arena_, launch.scratch);
+    result.kept = plan_.arena.address(arena_, launch.kept);
+    result.adds_to_input_gradient = launch.adds_to_input_gradient;
     return result;
+  }
+
+  void add_up(const std::vector<Launch::Accumulation>& sums) {
+    for (const auto& sum : sums) accumulate(backend_, at(sum.part), at(sum.total), sum.size);
+  }
+
+  void differentiate(Kernel<B>& kernel, const Launch& launch, const Addresses<B>& here) {
+    for (const graph::Arena::Slot slot : launch.cleared)
+      clear(backend_, at<Real>(slot), plan_.arena[slot].bytes / bytes_of<Real>(1));
+    kernel.backward(here);
+    add_up(launch.accumulations);
+    if (!launch.partial_gradients.empty()) backend_.join();  // a weight's gradient may be under way on another stream
+    for (const auto& [v, part, factor] : launch.partial_gradients) {
+      accumulate(backend_, at<Real>(part), flat_.gradients + graph_.variable(v).offset, graph_.variable(v).size(),
+                 factor);
+    }
   }
 
   B& backend_;
   graph::Graph graph_;
   ProgramKey key_;
-  graph::Value result_;
-  std::vector<graph::Step> steps_;
-  std::vector<std::unique_ptr<Kernel<B>>> kernels_;
-  graph::Plan plan_;
+  graph::Padding padding_;
+  std::vector<graph::NodeGroup> groups_;
+  std::vector<Seconds> seconds_;
+  std::vector<bool> gradients_;
+  std::vector<KernelPointer<B>> kernels_;
+  graph::MemoryPlan plan_;
   std::byte* arena_ = nullptr;
   Addresses<B> flat_{};
   Array<Borrowed, ops::max_inputs> borrowed_{};
-  std::vector<Seconds> seconds_;
+  // What `addresses` points into.
+  std::vector<const Stored*> inputs_;
+  std::vector<Stored*> input_gradients_;
+  std::vector<typename Addresses<B>::PartialGradient> partial_gradients_;
   Index runs_ = 0;
 
  public:
-  /// For the two kinds of step that a trainer may take. Last, so that they end before the kernels that they replay.
+  /// One for a step that updates the weights, and one for a step that only accumulates. Last, so that they end before
+  /// the kernels that they replay.
   Array<typename B::Recording, 2> recordings{};
 };
 

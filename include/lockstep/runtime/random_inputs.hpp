@@ -13,16 +13,19 @@ struct RandomInputs {
 
   RandomInputs(const graph::Graph& graph, Index batch, const Random& random) {
     const InputRules rules(graph);
+    Array<const ops::Input*, ops::max_inputs> slots{};
     for (const graph::Node& node : graph.nodes) {
-      const auto* input = node.as<ops::Input>();
-      if (!input) continue;
-      const int k = input->slot;
+      if (const auto* input = node.as<ops::Input>()) slots[input->slot] = input;
+    }
+    for (int k = 0; k < ops::max_inputs && slots[k]; ++k) {
+      const ops::Input* input = slots[k];
+      const bool holds_ids = input->element == ops::Element::id;
       const Dims dims = input->shape.with_front(batch);
       for (Index i = 0; i < dims.size(); ++i) {
-        input->ids ? ids[k].push_back(static_cast<int>(random.fork(k).below(i, rules.id_limit(k))))
-                   : floats[k].push_back(static_cast<float>(random.fork(k).normal(i)));
+        holds_ids ? ids[k].push_back(static_cast<int>(random.fork(k).below(i, rules.id_limit(k))))
+                  : floats[k].push_back(static_cast<float>(random.fork(k).normal(i)));
       }
-      input->ids ? inputs.add(ids[k].data(), dims) : inputs.add(floats[k].data(), dims);
+      holds_ids ? inputs.add(ids[k].data(), dims) : inputs.add(floats[k].data(), dims);
     }
   }
   RandomInputs(const RandomInputs&) = delete;

@@ -12,7 +12,8 @@ struct StepSummary {
   double regularisation = 0;
   double accuracy = 0;
   double learning_rate = 0;
-  double seconds = 0;  ///< that the host spent on it, waiting for data included
+  double seconds = 0;                ///< that the host spent on it, waiting for data included
+  std::vector<LossResult> losses{};  ///< each of several `Losses`, or the only one
 };
 
 /// The means of some steps, by their samples.
@@ -53,7 +54,8 @@ class Callback {
   virtual ~Callback() = default;
   /// `run.step` is above 0 if the run resumes.
   virtual void on_start(RunState& /*run*/) {}
-  /// So that a GPU never waits for the host, the next step may have begun, and the weights and batch may be its.
+  /// This is called one step late, so that a GPU never waits for the host. So the network's weights and `run.batch`
+  /// may already be those of the next step.
   virtual void on_step(RunState& /*run*/, const StepSummary& /*step*/) {}
   /// Also after a last, partial epoch. Validation follows.
   virtual void on_epoch(RunState& /*run*/) {}

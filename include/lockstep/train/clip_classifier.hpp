@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lockstep/data/clip_window.hpp"
+#include "lockstep/loss/losses.hpp"
 #include "lockstep/runtime/network.hpp"
 #include "lockstep/train/clip_settings.hpp"
-#include "lockstep/train/losses.hpp"
 #include "lockstep/train/probabilities.hpp"
 #include "lockstep/train/run_description.hpp"
 
@@ -77,9 +77,9 @@ class ClipClassifier {
     if (classes() == 0) return "the run names no classes";
     const graph::Graph graph = graph::build<Root>({.classes = classes()});
     std::string other = run.difference(graph, typeid(Net).name());
-    if (!other.empty() || graph.output.shape.channels() == classes()) return other;
+    if (!other.empty() || graph.output().shape.channels() == classes()) return other;
     return fmt::format("the run names {} classes, and this network scores {}", classes(),
-                       graph.output.shape.channels());
+                       graph.output().shape.channels());
   }
 
   template <class Net, class Device>

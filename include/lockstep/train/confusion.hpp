@@ -17,7 +17,7 @@ struct ClassScores {
   double samples = 0;  ///< whose true class this is
 };
 
-class Learner;
+class ProcessGroup;
 
 /// With many classes it keeps only the pairs that occur, so its memory does not grow with their square.
 class ConfusionMatrix {
@@ -45,7 +45,7 @@ class ConfusionMatrix {
   LOCKSTEP_COMPILED double count(Index truth, Index predicted) const;
 
   /// Adds up the counts of all processes, each of which must call this.
-  LOCKSTEP_COMPILED void sum_over_ranks(Learner& learner);
+  LOCKSTEP_COMPILED void sum_over_ranks(ProcessGroup& processes);
   /// The same numbers in every process, for `Learner::sum_over_ranks`. This allocates the whole square.
   LOCKSTEP_COMPILED std::span<double> totals();
 

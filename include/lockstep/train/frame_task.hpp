@@ -17,7 +17,7 @@ class FrameTask final : public detail::ClipTask {
   FrameTask(const Videos& videos, const Net& /*net*/, const FrameTaskOptions& options = {})
       : ClipTask(videos, graph::census_of<typename Net::Root>.inputs[0], options.frames, options.test_windows) {
     constexpr Dims clip = graph::census_of<typename Net::Root>.inputs[0];
-    static_assert(clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 2,
+    static_assert(clip.rank() == 4 && clip[3] == 3 && graph::census_of<typename Net::Root>.has_one_output_of_rank(2),
                   "lockstep: a FrameTask needs Input<frames, height, width, 3> and class scores for each frame");
   }
 

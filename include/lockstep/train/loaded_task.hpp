@@ -28,7 +28,7 @@ class LoadedTask : public Task {
 
   /// Checks that the network suits the data, and returns the steps of an epoch.
   Index set_up(const TaskSetup& setup) {
-    output_ = setup.model.graph({&sample_, 1}).output.shape;
+    output_ = setup.model.graph({&sample_, 1}).output().shape;
     if (data_.class_count() < 2)
       throw Error("training needs two classes or more, but the data set has {}", data_.class_count());
     if (output_.channels() != data_.class_count()) {
@@ -38,6 +38,8 @@ class LoadedTask : public Task {
           data_.class_count(), output_.channels());
     }
     data_.options.check(size());
+    setup.require_memory(
+        ceil_div(std::clamp<Index>(static_cast<Index>(data_.train.size()), 1, setup.batch), setup.ranks), sample_);
     names_ = data_.class_names;
     loading_ = LoaderOptions{.frames = sample_.rank() == 4 ? sample_[0] : 1,
                              .height = size().height,

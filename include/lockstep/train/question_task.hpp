@@ -52,7 +52,7 @@ class QuestionTask final : public Task {
 
   TaskDescription prepare(const TaskSetup& setup) override {
     const std::array<Dims, 2> sample{reader().frame.with_front(1), Dims{1}};
-    if (const Dims output = setup.model.graph(sample).output.shape; output != Dims{std::ssize(settings_.answers)}) {
+    if (const Dims output = setup.model.graph(sample).output().shape; output != Dims{std::ssize(settings_.answers)}) {
       throw Error("there are {} answers, but the network gives {}", settings_.answers.size(), to_string(output));
     }
     loading_ = LoaderOptions{.batch = setup.batch, .seed = setup.seed, .rank = setup.rank, .ranks = setup.ranks};
@@ -140,7 +140,7 @@ class QuestionTask final : public Task {
   /// Deals one part of the questions out anew.
   std::vector<EncodedQuestion> shuffled(const std::vector<EncodedQuestion>& set, auto EncodedQuestion::*part) const {
     std::vector<EncodedQuestion> result = set;
-    for (std::size_t i = 0; const Index other : detail::permutation(std::ssize(set), Random(loading_.seed))) {
+    for (std::size_t i = 0; const Index other : permutation(std::ssize(set), Random(loading_.seed))) {
       result[i++].*part = set[detail::to_size(other)].*part;
     }
     return result;

@@ -1,9 +1,9 @@
 // A trainer without its types: the learner, and the position in the run that the host keeps.
 #pragma once
 
+#include "lockstep/optim/schedules.hpp"
+#include "lockstep/step/learner.hpp"
 #include "lockstep/train/fit_options.hpp"
-#include "lockstep/train/learner.hpp"
-#include "lockstep/train/schedules.hpp"
 
 namespace lockstep {
 
@@ -21,9 +21,10 @@ struct Session {
   Index steps = 0;
   bool loss_is_per_element = false;  ///< a run records it, so that a predictor knows what the outputs mean
 
-  StepResult step(const Inputs& inputs, const TargetPointer& targets, const Dims& target_dims, const Schedule& rates,
-                  const BatchShare& share = {}) {
-    StepResult result = learner->step({inputs, targets, target_dims, share, steps, seed, rates ? rates(steps) : 1});
+  /// Gives the request its place in the run.
+  StepResult step(StepRequest& request, const Schedule& rates) {
+    request.step = steps, request.seed = seed, request.rate_factor = rates ? rates(steps) : 1;
+    StepResult result = learner->step(request);
     ++steps;
     return result;
   }
@@ -33,7 +34,7 @@ struct Session {
   LOCKSTEP_COMPILED void load_checkpoint(const std::filesystem::path& path);
 
   // These come with train/fit.hpp, and those for videos with train/video_task.hpp.
-  LOCKSTEP_COMPILED TaskDescription prepare(Task& task, const FitOptions& options) const;
+  LOCKSTEP_COMPILED TaskDescription prepare(Task& task, const FitOptions& options, bool trains) const;
   LOCKSTEP_COMPILED FitResult fit(Task& task, const FitOptions& options);
   LOCKSTEP_COMPILED FitResult fit(const Videos& videos, const Dims& input, const FitOptions& options);
   LOCKSTEP_COMPILED Evaluation evaluate(const Videos& videos, const VideoSet& set, const Dims& input,

@@ -19,6 +19,9 @@ struct TaskSetup {
   std::uint64_t seed = 0;
   int rank = 0;
   int ranks = 1;
+  /// Throws if training on so many samples, in this process, would not fit in memory. A task can call it before it
+  /// loads them.
+  std::function<void(Index batch, const Dims& sample)> require_memory = [](Index /*batch*/, const Dims& /*sample*/) {};
 };
 
 /// What a task tells `fit` about its data.
@@ -38,7 +41,8 @@ struct TaskBatch {
   Inputs inputs;
   TargetPointer targets{};  ///< such as `labels.data()`; a type other than the loss's `Target` is an error
   Dims target_dims;
-  BatchShare share{};  ///< set `first` and `total`
+  BatchShare share{};                   ///< set `first` and `total`
+  std::vector<Targets> more_targets{};  ///< for the second loss that takes targets, and so on
 };
 
 /// The sets that a run scores, and never trains on.

@@ -3,18 +3,13 @@
 
 #include <tuple>
 
+#include "lockstep/loss/sample_losses.hpp"
 #include "lockstep/runtime/network.hpp"
-#include "lockstep/train/replica.hpp"
+#include "lockstep/step/device_replica.hpp"
 #include "lockstep/train/session.hpp"
+#include "lockstep/train/target_checks.hpp"
 
 namespace lockstep {
-
-namespace detail {
-template <class Net, class Loss>
-struct TargetsOf {
-  static constexpr Dims dims = target_dims<Loss>(Net::Output::dims.with_front(Dynamic));
-};
-}  // namespace detail
 
 /// Its type names neither the optimizer nor the device, so a unit built by nvcc can hand one to a unit built by g++.
 template <class Net, class Loss = SoftmaxCrossEntropy>
@@ -24,26 +19,25 @@ class Trainer {
  public:
   template <class Optimizer, class Device = CpuDevice>
   Trainer(Net& net, const Loss& loss, const Optimizer& optimizer, const Device& device = {})
-      : Trainer(net, make_member(device, net.model(), Recipe::of(loss, optimizer),
-                                 Makers<typename Device::Backend>::template of<Root, Loss, Optimizer>())) {}
+      : Trainer(net, make_learner(device, net.model(), Recipe::of(loss, optimizer),
+                                  Makers<typename Device::Backend>::template of<Root, Loss, Optimizer>())) {}
 
   Trainer(Net& net, std::unique_ptr<Learner> learner) : session_{net.model(), std::move(learner)} {
-    session_.loss_is_per_element = requires { requires Loss::per_element; };
+    session_.loss_is_per_element = PerElement<Loss> && !FunctionLoss<Loss>;
   }
 
-  /// One update from one batch. For several inputs, pass `std::tie(first, second)`.
+  /// One update from one batch. For several inputs, or for the targets of several losses, pass `std::tie(a, b)`.
   /// If the loss or a gradient is not finite, nothing changes, and this call, the result or a later call throws.
-  template <class Batch, detail::Batched Targets>
-  StepResult step(const Batch& batch, const Targets& targets) {
-    static_assert(std::same_as<typename Targets::value_type, typename Loss::Target>,
-                  "lockstep: the targets' element type must be the loss's Target");
-    detail::check_batch<typename Targets::StaticShape, ShapeOf<detail::TargetsOf<Net, Loss>>>();
-    if constexpr (detail::Batched<Batch>) {
-      return session_.step(Net::inputs(batch), targets.data(), targets.dims(), session_.schedule);
-    } else {
-      const Inputs inputs = std::apply([](const auto&... each) { return Net::inputs(each...); }, batch);
-      return session_.step(inputs, targets.data(), targets.dims(), session_.schedule);
-    }
+  template <class Batch, class Given = std::tuple<>>
+  StepResult step(const Batch& batch, const Given& targets = {}) {
+    StepRequest request{std::apply([](const auto&... each) { return Net::inputs(each...); }, as_tuple(batch))};
+    std::apply(
+        [&]<class... Each>(const Each&... each) {
+          detail::TargetCheck<detail::LossGraphOf<Root, Loss>, Each...>::check();
+          (request.add({each.data(), each.dims()}), ...);
+        },
+        as_tuple(targets));
+    return session_.step(request, session_.schedule);
   }
 
   /// Inference on this trainer's device.
@@ -97,11 +91,21 @@ class Trainer {
   void load_checkpoint(const std::filesystem::path& path) { session_.load_checkpoint(path); }
 
  private:
+  template <class T>
+  static decltype(auto) as_tuple(const T& one_or_several) {
+    if constexpr (detail::Batched<T>) {
+      return std::tie(one_or_several);
+    } else {
+      return one_or_several;
+    }
+  }
+
   static Dims clip() {
-    constexpr Dims clip = graph::census_of<Root>.inputs[0];
-    static_assert(
-        graph::census_of<Root>.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && Net::Output::dims.rank() == 1,
-        "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
+    constexpr const graph::Census& census = graph::census_of<Root>;
+    constexpr Dims clip = census.inputs[0];
+    static_assert(census.refusal.happened ||
+                      (census.input_count == 1 && clip.rank() == 4 && clip[3] == 3 && census.has_one_output_of_rank(1)),
+                  "lockstep: videos need Input<frames, height, width, 3> and an output of one score for each class");
     return clip;
   }
 

@@ -137,14 +137,13 @@ LOCKSTEP_COMPILED void Session::save_checkpoint(const std::filesystem::path& pat
   learner->finish();
   learner->hold_average(false);
   if (learner->rank() == 0) checkpoint_of(*this, finite_weights(*this)).save(path, *model.weights);
-  std::array<double, 1> arrived{};
-  learner->sum_over_ranks(arrived);
+  learner->barrier();
 }
 
 LOCKSTEP_COMPILED void Session::load_checkpoint(const std::filesystem::path& path) {
   learner->finish();
   Checkpoint loaded = checkpoint_of(*this, nullptr);
-  learner->agree("the checkpoint", loaded.load(path, *model.weights));
+  learner->require_same("the checkpoint", loaded.load(path, *model.weights));
   restore(*this, loaded);
 }
 

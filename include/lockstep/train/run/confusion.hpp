@@ -6,8 +6,8 @@
 
 #include "lockstep/data/digits.hpp"
 #include "lockstep/io/text.hpp"
+#include "lockstep/step/process_group.hpp"
 #include "lockstep/train/confusion.hpp"
-#include "lockstep/train/learner.hpp"
 
 namespace lockstep {
 
@@ -38,22 +38,20 @@ LOCKSTEP_COMPILED std::span<double> ConfusionMatrix::totals() {
 }
 
 /// Each process writes its cells into its own stretch of an array of zeros, so the sum of the arrays holds them all.
-LOCKSTEP_COMPILED void ConfusionMatrix::sum_over_ranks(Learner& learner) {
-  if (learner.ranks() == 1) return;
+LOCKSTEP_COMPILED void ConfusionMatrix::sum_over_ranks(ProcessGroup& processes) {
+  if (processes.ranks() == 1) return;
   const std::map<Index, double> own = cells();
-  std::vector<double> sizes(detail::to_size(learner.ranks()));
-  sizes.data()[learner.rank()] = 2 * static_cast<double>(own.size());
-  learner.sum_over_ranks(sizes);
+  const std::vector<double> sizes = processes.gather(std::array{2 * static_cast<double>(own.size())});
   const auto start = [&](int rank) {
     return static_cast<std::size_t>(std::reduce(sizes.begin(), sizes.begin() + rank));
   };
-  std::vector<double> all(start(learner.ranks()));
+  std::vector<double> all(start(processes.ranks()));
   if (all.empty()) return;
-  for (std::size_t at = start(learner.rank()); const auto& [cell, times] : own) {
+  for (std::size_t at = start(processes.rank()); const auto& [cell, times] : own) {
     all[at++] = static_cast<double>(cell);
     all[at++] = times;
   }
-  learner.sum_over_ranks(all);
+  processes.sum_over_ranks(all);
   *this = ConfusionMatrix(names_);
   for (std::size_t at = 0; at < all.size(); at += 2) {
     const auto cell = static_cast<Index>(all[at]);

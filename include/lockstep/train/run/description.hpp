@@ -3,8 +3,8 @@
 
 #include "lockstep/data/digest.hpp"
 #include "lockstep/io/json.hpp"
+#include "lockstep/loss/losses.hpp"
 #include "lockstep/runtime/summary.hpp"
-#include "lockstep/train/losses.hpp"
 #include "lockstep/train/run/layer_options.hpp"
 #include "lockstep/train/run_description.hpp"
 
@@ -29,7 +29,7 @@ inline Json json_of(const graph::Graph& graph) {
     for (const int v : node.variables) variables[graph.variable(v).name] = extents(graph.variable(v).spec.shape);
     const std::optional<LayerOptions> options = inference_options(node);
     layers.push_back({{"name", node.name},
-                      {"kind", layer_kind(node)},
+                      {"kind", node.kind},
                       {"inputs", input_numbers(node)},
                       {"output", extents(node.output.sample_shape())},
                       {"variables", variables},
@@ -89,10 +89,9 @@ LOCKSTEP_COMPILED std::string RunDescription::difference(const graph::Graph& gra
     const Layer& layer = layers[k];
     const graph::Node& node = graph.nodes[k];
     const Dims output = node.output.sample_shape();
-    if (layer.name != node.name || layer.kind != layer_kind(node) || !layer.output.agrees_with(output)) {
+    if (layer.name != node.name || layer.kind != node.kind || !layer.output.agrees_with(output)) {
       return fmt::format("the run has layer '{}', a {} giving {}, where this network has '{}', a {} giving {}",
-                         layer.name, layer.kind, to_string(layer.output), node.name, layer_kind(node),
-                         to_string(output));
+                         layer.name, layer.kind, to_string(layer.output), node.name, node.kind, to_string(output));
     }
     if (layer.inputs != detail::input_numbers(node)) return fmt::format("layer '{}' has other inputs", node.name);
     if (format == 1) continue;

@@ -5,18 +5,22 @@
 
 namespace lockstep::detail {
 
-LOCKSTEP_COMPILED TaskDescription Session::prepare(Task& task, const FitOptions& options) const {
+LOCKSTEP_COMPILED TaskDescription Session::prepare(Task& task, const FitOptions& options, bool trains) const {
   if (options.batch < 1) throw Error("a batch needs at least 1 sample, not {}", options.batch);
-  TaskDescription data = task.prepare({model, options.batch, seed, learner->rank(), learner->ranks()});
-  learner->agree("the data set", data.fingerprint);
-  learner->agree("the data's settings", json_text(json_of(data.settings)));
-  learner->agree("the epochs, batch or steps",
-                 fmt::format("{} {} {} {}", options.epochs, options.batch, options.max_steps, steps));
+  TaskSetup setup{model, options.batch, seed, learner->rank(), learner->ranks()};
+  if (trains)
+    setup.require_memory = [&](Index batch, const Dims& sample) { learner->require_memory(batch, {{sample}}); };
+  TaskDescription data = task.prepare(setup);
+  learner->require_same("the data set", data.fingerprint);
+  learner->require_same("the data's settings", json_text(json_of(data.settings)));
+  learner->require_same("the epochs, batch or steps",
+                        fmt::format("{} {} {} {}", options.epochs, options.batch, options.max_steps, steps));
+  learner->synchronise_weights();
   return data;
 }
 
 LOCKSTEP_COMPILED FitResult Session::fit(Task& task, const FitOptions& options) {
-  const TaskDescription data = prepare(task, options);
+  const TaskDescription data = prepare(task, options, /*trains=*/true);
   if (data.steps_per_epoch < 1) throw Error("there is nothing to train on");
   if (options.epochs < 1 || options.epochs > 1'000'000'000) {
     throw Error("a run needs from 1 to 1000000000 epochs, not {}", options.epochs);

@@ -15,6 +15,9 @@ namespace lockstep::detail {
 
 using LayerOptions = std::map<std::string, std::string>;
 
+/// The value of an option that may depend on a `Dynamic` extent. It agrees with any other.
+inline constexpr const char* any_option = "any";
+
 /// One value for each axis, so that `Stride<2>` and `Stride<2, 2>` read alike. So do `Same` and `Pad<1>` wherever they
 /// pad alike at every extent.
 inline LayerOptions window_options(const ops::WindowOptions& window) {
@@ -79,10 +82,29 @@ inline std::optional<LayerOptions> inference_options(const graph::Node& node) {
     return LayerOptions{
         {"softsign", text(op->softsign)}, {"peepholes", text(op->peepholes)}, {"second bias", text(op->second_bias)}};
   }
-  // The kind and the shapes say all about these.
-  if (node.as<ops::Input>() || node.as<ops::Activation>() || node.as<ops::Dropout>() || node.as<ops::Embedding>()) {
-    return LayerOptions{};
+  if (const auto* op = node.as<ops::RmsNorm>()) return LayerOptions{{"epsilon", text(op->epsilon)}};
+  if (const auto* op = node.as<ops::Activation>(); op && op->negative_slope != 0)
+    return LayerOptions{{"slope", text(op->negative_slope)}};
+  if (const auto* op = node.as<ops::Elementwise>(); op && node.inputs.size() == 1) {
+    // A number that comes from a `Dynamic` extent cannot be known before the input is.
+    const bool is_known = node.output.size() != Dynamic;
+    return LayerOptions{{"number", is_known ? fmt::format("{:.7g}", op->formula.number) : any_option},
+                        {"number first", text(op->formula.swapped)}};
   }
+  if (const auto* op = node.as<ops::View>(); op && op->form == ops::View::Kind::permute) {
+    return LayerOptions{{"order", to_string(op->order)}};
+  }
+  if (const auto* op = node.as<ops::View>(); op && op->slices()) {
+    const bool is_known = op->bounds_are_known && op->input_extent != Dynamic;
+    return LayerOptions{
+        {"axis", text(op->axis)}, {"step", text(op->step)}, {"begin", is_known ? text(op->begin) : any_option}};
+  }
+  if (const auto* op = node.as<ops::Concatenate>())
+    return LayerOptions{{"axis", text(op->axis)}, {"before", text(op->before)}};
+  if (const auto* op = node.as<ops::Reduce>()) return LayerOptions{{"axes", text(op->mask)}};
+  if (const auto* op = node.as<ops::Resample>()) return LayerOptions{{"axis", text(op->axis)}};
+  // The kind and the shapes say all about the library's other operations.
+  if ([&]<class... Ops>(TypeList<Ops...>) { return (node.as<Ops>() || ...); }(ops::BuiltIn{})) return LayerOptions{};
   if (node.settings && !is_users_template(node)) return LayerOptions{};
   return std::nullopt;
 }
@@ -92,6 +114,7 @@ inline LayerOptions training_options(const graph::Node& node) {
   LayerOptions options;
   if (node.frozen) options["frozen"] = "true";
   if (const auto* op = node.as<ops::Dropout>()) options["rate"] = fmt::format("{}", op->rate);
+  if (const auto* op = node.as<ops::DropRow>()) options["rate"] = fmt::format("{}", op->rate);
   if (const auto* op = node.as<ops::LstmRecurrence>()) options["truncation"] = fmt::format("{}", op->truncation);
   if (const auto* op = node.as<ops::BatchNorm>()) {
     options["momentum"] = fmt::format("{}", op->momentum);
@@ -105,7 +128,8 @@ inline std::string option_difference(LayerOptions stored, LayerOptions own) {
   for (const auto& option : stored) own.emplace(option.first, "unset");
   for (const auto& [name, value] : own) {
     const std::string& before = stored.emplace(name, "unset").first->second;
-    if (before != value) return fmt::format("{} {} in the run, and {} here", name, before, value);
+    if (before != value && before != any_option && value != any_option)
+      return fmt::format("{} {} in the run, and {} here", name, before, value);
   }
   return "";
 }

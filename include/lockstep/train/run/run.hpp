@@ -3,7 +3,6 @@
 #pragma once
 
 #include "lockstep/train/run/progress.hpp"
-#include "lockstep/train/run/ranks.hpp"
 #include "lockstep/train/run/requests.hpp"
 #include "lockstep/train/run/results.hpp"
 #include "lockstep/train/run/tensorboard.hpp"
@@ -16,16 +15,17 @@ class Run {
       : session_(session), options_(options), state_{session.model, learner_, task, data.steps_per_epoch} {
     span_ = RunSpan::of(session.steps, data.steps_per_epoch, options);
     std::optional<Checkpoint> checkpoint;
-    in_first_process(learner_, [&] {
+    learner_.in_first_process([&] {
       if (options.out.empty()) return;
       store_ = std::make_unique<RunStore>(session, options);
       checkpoint = store_->open(span_, data, options);
     });
-    if (shared(learner_, checkpoint.has_value()))
+    if (learner_.from_first(checkpoint.has_value()))
       resume(checkpoint ? std::move(*checkpoint) : checkpoint_of(session, nullptr));
     if (const auto normalisation = find_normalisation(data.settings))
       session.model.weights->set_normalisation(normalisation);
-    learner_.agree("the weights", "");  // gives every replica the first one's
+    learner_.synchronise_weights();
+    has_own_callbacks_ = learner_.from_first(!options.callbacks.empty());
     rates_ = schedule_of(session, span_);
     state_.steps = span_.steps;
     state_.step = done();
@@ -39,21 +39,22 @@ class Run {
     FitResult result{done(), state_.epoch.loss, notes().seconds, {}, stopped};
     if (store_) result.damaged = store_->damaged;
     // The weights are saved first, so that an unreadable held-out sample cannot lose them.
-    in_first_process(learner_, [&] {
+    learner_.in_first_process([&] {
       if (!store_) return;
       store_->folder.check_in_place();
       store_->save(notes());
     });
     if (stopped) return result;
     state_.steps = done();
+    learner_.synchronise_weights();
     learner_.hold_average(true);
-    in_first_process(learner_, [&] {
+    learner_.in_first_process([&] {
       if (store_) save_model(was_finished);
     });
     result.held_out = evaluate(HeldOut::test);
     if (result.held_out.samples == 0) result.held_out = validation_ ? *validation_ : evaluate(HeldOut::validation);
     learner_.hold_average(false);
-    in_first_process(learner_, [&] {
+    learner_.in_first_process([&] {
       if (store_) write_results(*store_, result);
     });
     return result;
@@ -64,13 +65,13 @@ class Run {
   RunNotes notes() const { return {state_.epoch, earlier_seconds_ + watch_.seconds()}; }
 
   void resume(Checkpoint checkpoint) {
-    const RunNotes notes = shared(learner_, RunStore::notes_of(checkpoint));
+    const RunNotes notes = learner_.from_first(RunStore::notes_of(checkpoint));
     state_.epoch = notes.epoch;
     earlier_seconds_ = notes.seconds;
-    span_ = shared(learner_, span_);
-    checkpoint.steps = shared(learner_, checkpoint.steps);
-    checkpoint.optimizer.counters = shared(learner_, checkpoint.optimizer.counters);
-    share_values(learner_, std::span(checkpoint.optimizer.slots));
+    span_ = learner_.from_first(span_);
+    checkpoint.steps = learner_.from_first(checkpoint.steps);
+    checkpoint.optimizer.counters = learner_.from_first(checkpoint.optimizer.counters);
+    learner_.broadcast(std::span(checkpoint.optimizer.slots));
     restore(session_, checkpoint);
   }
 
@@ -134,7 +135,12 @@ class Run {
     batch.share.ends_run = done() + 1 == end;
     StepSummary summary{.samples = std::max(batch.share.total, batch.inputs.batch),
                         .learning_rate = learner_.learning_rate() * rates_(session_.steps)};
-    const StepResult result = session_.step(batch.inputs, batch.targets, batch.target_dims, rates_, batch.share);
+    StepRequest request{.inputs = batch.inputs, .share = batch.share};
+    if (batch.target_dims.rank() > 0) request.add({batch.targets, batch.target_dims});
+    for (const Targets& more : batch.more_targets) request.add(more);
+    // Only the first process calls the callbacks, so the others must ask whether one has set the weights.
+    if (has_own_callbacks_ && learner_.ranks() > 1) learner_.synchronise_weights();
+    const StepResult result = session_.step(request, rates_);
     summary.seconds = waiting.seconds();
     report();
     unread_.emplace(result, summary);
@@ -149,6 +155,7 @@ class Run {
     summary.seconds += waiting.seconds();
     summary.regularisation = result.regularisation();
     summary.accuracy = result.accuracy();
+    summary.losses = result.losses();
     state_.epoch.add(summary);
     ++state_.step;
     tell(&Callback::on_step, summary);
@@ -162,6 +169,7 @@ class Run {
   }
 
   Evaluation evaluate_average() {
+    learner_.synchronise_weights();
     learner_.hold_average(true);
     Evaluation scores = evaluate(HeldOut::validation);
     learner_.hold_average(false);
@@ -189,6 +197,7 @@ class Run {
   std::optional<Evaluation> validation_;  // of the present weights
   Stopwatch watch_;
   double earlier_seconds_ = 0;
+  bool has_own_callbacks_ = false;
 };
 
 }  // namespace lockstep::detail

@@ -18,6 +18,10 @@ class TensorBoard final : public Callback {
   /// A point is the mean of the steps since the one before. There are at least 100, and one a second if steps allow.
   void on_step(RunState& run, const StepSummary& step) override {
     means_.add(step);
+    for (const LossResult& each : step.losses) {
+      if (!each.name.empty())
+        named_means_[each.name].add({.samples = step.samples, .loss = each.loss, .accuracy = each.accuracy});
+    }
     seconds_ += step.seconds;
     const bool last = run.step == run.steps;
     if (!last && run.step % std::max<Index>(run.steps / 100, 1) != 0 && run.seconds - logged_at_ < 1) return;
@@ -27,6 +31,10 @@ class TensorBoard final : public Callback {
     file_.add_scalar("train/accuracy", means_.accuracy);
     file_.add_scalar("train/learning_rate", step.learning_rate);
     file_.add_scalar("train/samples_per_second", means_.samples / std::exchange(seconds_, 0));
+    for (const auto& [name, means] : std::exchange(named_means_, {})) {
+      file_.add_scalar("losses/" + name, means.loss);
+      file_.add_scalar("accuracies/" + name, means.accuracy);
+    }
     means_ = {};
     logged_at_ = run.seconds;
     if (last || run.seconds >= details_due_) try_details(run);
@@ -82,6 +90,7 @@ class TensorBoard final : public Callback {
   EventFile file_;
   std::FILE* warnings_;
   StepMeans means_;
+  std::map<std::string, StepMeans> named_means_;  // of each of several losses
   double seconds_ = 0, logged_at_ = 0, details_due_ = 0;
 };
 

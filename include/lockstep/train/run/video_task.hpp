@@ -83,7 +83,7 @@ LOCKSTEP_COMPILED Evaluation Session::evaluate(const Videos& videos, const Video
                                                const FitOptions& options) {
   if (set.empty()) throw Error("there are no videos to evaluate");
   VideoTask task(videos, input, options);
-  prepare(task, options);
+  prepare(task, options, /*trains=*/false);
   return task.score(set, *learner);
 }
 
