@@ -2,7 +2,7 @@
 // scaled to 171x128, as 8-bit RGB. Prints one JSON line.
 #include <CLI/CLI.hpp>
 
-#include "lockstep/train/run/stopwatch.hpp"
+#include "lockstep/run/stopwatch.hpp"
 #include "lockstep/video.hpp"
 
 using namespace lockstep;

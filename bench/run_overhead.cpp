@@ -4,7 +4,7 @@
 
 #include "lockstep/lockstep.hpp"
 #include "lockstep/models/c3d.hpp"
-#include "lockstep/train/run/stopwatch.hpp"
+#include "lockstep/run/stopwatch.hpp"
 #include "lockstep/video.hpp"
 
 using namespace lockstep;

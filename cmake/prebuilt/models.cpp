@@ -12,7 +12,7 @@
 #include "lockstep/runtime/model-inl.hpp"
 #include "lockstep/runtime/profile-inl.hpp"
 #include "lockstep/runtime/summary-inl.hpp"
-#include "lockstep/runtime/weights_body.hpp"
+#include "lockstep/weights/weights-inl.hpp"
 #include "lockstep/step/recipe-inl.hpp"
 
 namespace lockstep::detail {

@@ -1,5 +1,5 @@
 // Checkpoints and `fit`, built once.
-#include "lockstep/train/run/checkpoint.hpp"
-#include "lockstep/train/run/confusion.hpp"
-#include "lockstep/train/run/fit.hpp"
-#include "lockstep/train/run/video_task.hpp"
+#include "lockstep/run/checkpoint.hpp"
+#include "lockstep/run/confusion-inl.hpp"
+#include "lockstep/train/fit-inl.hpp"
+#include "lockstep/train/video_task-inl.hpp"

@@ -1,5 +1,5 @@
 // Reading and writing weights files, built once.
-#include "lockstep/runtime/weight_files_body.hpp"
+#include "lockstep/weights/weight_files-inl.hpp"
 
 namespace lockstep {
 template void save_variables(const std::filesystem::path&, const std::vector<StoredVariable<float>>&,

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "learner.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/video_options.hpp"
 #include "lockstep/lockstep.hpp"
 
 namespace example {

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "lockstep/core/random.hpp"
-#include "lockstep/data/ffmpeg/video_writer.hpp"
+#include "lockstep/media/ffmpeg/video_writer.hpp"
 
 namespace example {
 using namespace lockstep;

@@ -7,7 +7,7 @@
 #include "lockstep/image.hpp"
 #include "lockstep/io/png.hpp"
 #include "lockstep/io/text.hpp"
-#include "lockstep/train/segmenter.hpp"
+#include "lockstep/infer/segmenter.hpp"
 #ifdef LOCKSTEP_WITH_FFMPEG
 #include "lockstep/video.hpp"
 #endif

@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "lockstep/data/video_source.hpp"
+#include "lockstep/media/video_source.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace lockstep::test {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/image_files.hpp"
-#include "lockstep/data/content_digest.hpp"
+#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/feature_cache.hpp"
 #include "lockstep/data/image_readers.hpp"
 

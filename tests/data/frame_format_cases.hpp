@@ -3,7 +3,7 @@
 
 #include "data/image_files.hpp"
 #include "data/studio.hpp"
-#include "lockstep/data/bytes.hpp"
+#include "lockstep/media/bytes.hpp"
 
 namespace lockstep::test {
 

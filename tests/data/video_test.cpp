@@ -4,7 +4,7 @@
 #include "data/studio.hpp"
 #include "data/video_fault_cases.hpp"
 #include "data/video_time_cases.hpp"
-#include "lockstep/data/camera_frame.hpp"
+#include "lockstep/media/camera_frame.hpp"
 #include "support/motion_videos.hpp"
 
 using namespace lockstep;

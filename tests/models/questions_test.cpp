@@ -4,8 +4,8 @@
 #include "lockstep/data/layouts/question_lists.hpp"
 #include "lockstep/lockstep.hpp"
 #include "lockstep/models/video_qa.hpp"
-#include "lockstep/train/ask.hpp"
-#include "lockstep/train/frame_encoder.hpp"
+#include "lockstep/infer/ask.hpp"
+#include "lockstep/infer/frame_encoder.hpp"
 #include "lockstep/train/question_task.hpp"
 #include "support/scratch_folder.hpp"
 

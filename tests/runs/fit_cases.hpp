@@ -5,7 +5,7 @@
 #include <malloc.h>
 #endif
 
-#include "lockstep/train/run/run_folder.hpp"
+#include "lockstep/run/run_folder.hpp"
 #include "runs/fixtures.hpp"
 
 namespace lockstep::test {

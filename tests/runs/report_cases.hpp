@@ -5,7 +5,7 @@
 
 #include "lockstep/io/event_file.hpp"
 #include "lockstep/io/text.hpp"
-#include "lockstep/train/run/video_votes.hpp"
+#include "lockstep/train/video_votes.hpp"
 #include "runs/fixtures.hpp"
 
 namespace lockstep::test {

@@ -1,2 +1,2 @@
 // The readers of videos and their data sets, built once.
-#include "lockstep/data/ffmpeg/open_videos.hpp"
+#include "lockstep/data/video_readers-inl.hpp"

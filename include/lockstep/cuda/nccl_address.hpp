@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/io/atomic_file.hpp"
 #include "lockstep/parallel/launcher.hpp"
 #include "lockstep/parallel/policy.hpp"

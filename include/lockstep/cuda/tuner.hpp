@@ -5,7 +5,7 @@
 
 #include "lockstep/cuda/handles.hpp"
 #include "lockstep/cuda/options.hpp"
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/io/atomic_file.hpp"
 
 namespace lockstep::cuda {

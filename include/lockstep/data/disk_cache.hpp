@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "lockstep/data/file.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/file.hpp"
+#include "lockstep/media/video_options.hpp"
 #include "lockstep/io/atomic_file.hpp"
 
 namespace lockstep::detail {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lockstep/core/random.hpp"
-#include "lockstep/data/picture.hpp"
+#include "lockstep/media/picture.hpp"
 
 namespace lockstep {
 

@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/data/disk_cache.hpp"
-#include "lockstep/data/video_options.hpp"
-#include "lockstep/data/video_source.hpp"
+#include "lockstep/media/video_options.hpp"
+#include "lockstep/media/video_source.hpp"
 
 namespace lockstep {
 

@@ -10,7 +10,7 @@
 
 #include "lockstep/core/pixels.hpp"
 #include "lockstep/core/random.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace lockstep {
 

@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "lockstep/data/file.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/data/images.hpp"
 #include "lockstep/data/lighting.hpp"
 #include "lockstep/data/prefetcher.hpp"
-#include "lockstep/data/resize.hpp"
+#include "lockstep/media/resize.hpp"
 
 namespace lockstep {
 

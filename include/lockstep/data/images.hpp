@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/data/framing.hpp"
-#include "lockstep/data/palette.hpp"
+#include "lockstep/media/palette.hpp"
 #include "lockstep/data/subset.hpp"
 
 namespace lockstep {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lockstep/data/subset.hpp"
-#include "lockstep/data/video_source.hpp"
+#include "lockstep/media/video_source.hpp"
 
 namespace lockstep {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
-#include "lockstep/data/timeline.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/timeline.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace lockstep {
 

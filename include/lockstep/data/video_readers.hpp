@@ -23,5 +23,5 @@ LOCKSTEP_COMPILED Videos open_videos(const std::filesystem::path& path, const Vi
 }  // namespace lockstep
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/data/ffmpeg/open_videos.hpp"
+#include "lockstep/data/video_readers-inl.hpp"
 #endif

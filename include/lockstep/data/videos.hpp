@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/data/frame_cache.hpp"
 #include "lockstep/data/subset.hpp"
-#include "lockstep/data/video_options.hpp"
-#include "lockstep/data/video_source.hpp"
+#include "lockstep/media/video_options.hpp"
+#include "lockstep/media/video_source.hpp"
 #include "lockstep/data/video_summary.hpp"
 
 namespace lockstep {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lockstep/core/shape.hpp"
-#include "lockstep/data/layouts/names.hpp"
+#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/layouts/unicode.hpp"
 
 namespace lockstep {

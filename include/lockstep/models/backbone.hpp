@@ -5,7 +5,7 @@
 // the published weights.
 #pragma once
 
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/video_options.hpp"
 #include "lockstep/runtime/network.hpp"
 
 namespace lockstep::models {

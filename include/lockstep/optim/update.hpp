@@ -4,7 +4,7 @@
 #include "lockstep/core/prebuilt.hpp"
 #include "lockstep/optim/optimizer_settings.hpp"
 #include "lockstep/optim/update_bodies.hpp"
-#include "lockstep/runtime/weights.hpp"
+#include "lockstep/weights/weights.hpp"
 
 namespace lockstep {
 

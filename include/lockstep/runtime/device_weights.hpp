@@ -3,7 +3,7 @@
 
 #include "lockstep/runtime/kernel.hpp"
 #include "lockstep/runtime/kernels/arrays.hpp"
-#include "lockstep/runtime/weights.hpp"
+#include "lockstep/weights/weights.hpp"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 #include "lockstep/graph/build.hpp"
 #include "lockstep/runtime/inputs.hpp"
 #include "lockstep/runtime/profile.hpp"
-#include "lockstep/runtime/weights.hpp"
+#include "lockstep/weights/weights.hpp"
 
 namespace lockstep {
 

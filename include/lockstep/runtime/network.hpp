@@ -10,7 +10,7 @@
 #include "lockstep/runtime/executor.hpp"
 #include "lockstep/runtime/inference_pool.hpp"
 #include "lockstep/runtime/summary.hpp"
-#include "lockstep/runtime/weight_files.hpp"
+#include "lockstep/weights/weight_files.hpp"
 
 namespace lockstep {
 

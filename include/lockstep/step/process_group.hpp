@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lockstep/core/error.hpp"
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 
 namespace lockstep {
 

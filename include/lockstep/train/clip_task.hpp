@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lockstep/data/loader.hpp"
-#include "lockstep/train/clip_settings.hpp"
+#include "lockstep/infer/clip_settings.hpp"
 #include "lockstep/train/loaded_task.hpp"
 
 namespace lockstep::detail {

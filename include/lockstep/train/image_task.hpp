@@ -3,7 +3,7 @@
 
 #include "lockstep/data/image_loader.hpp"
 #include "lockstep/train/loaded_task.hpp"
-#include "lockstep/train/segmenter.hpp"
+#include "lockstep/infer/segmenter.hpp"
 
 namespace lockstep {
 

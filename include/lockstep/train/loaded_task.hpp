@@ -7,7 +7,7 @@
 
 #include "lockstep/data/epoch_order.hpp"
 #include "lockstep/train/fit.hpp"
-#include "lockstep/train/probabilities.hpp"
+#include "lockstep/infer/probabilities.hpp"
 
 namespace lockstep::detail {
 

@@ -3,10 +3,10 @@
 
 #include <filesystem>
 
-#include "lockstep/data/digest.hpp"
+#include "lockstep/core/digest.hpp"
 #include "lockstep/data/questions.hpp"
 #include "lockstep/data/vocabulary.hpp"
-#include "lockstep/train/sample_list.hpp"
+#include "lockstep/run/sample_list.hpp"
 
 namespace lockstep::detail {
 

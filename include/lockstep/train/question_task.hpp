@@ -5,9 +5,9 @@
 #include "lockstep/data/question_loader.hpp"
 #include "lockstep/data/questions.hpp"
 #include "lockstep/train/fit.hpp"
-#include "lockstep/train/probabilities.hpp"
+#include "lockstep/infer/probabilities.hpp"
 #include "lockstep/train/question_samples.hpp"
-#include "lockstep/train/question_settings.hpp"
+#include "lockstep/infer/question_settings.hpp"
 
 namespace lockstep {
 

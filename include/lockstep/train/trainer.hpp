@@ -6,7 +6,7 @@
 #include "lockstep/loss/sample_losses.hpp"
 #include "lockstep/runtime/network.hpp"
 #include "lockstep/step/device_replica.hpp"
-#include "lockstep/train/session.hpp"
+#include "lockstep/run/session.hpp"
 #include "lockstep/train/target_checks.hpp"
 
 namespace lockstep {

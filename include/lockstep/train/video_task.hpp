@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lockstep/data/videos.hpp"
-#include "lockstep/train/clip_settings.hpp"
+#include "lockstep/infer/clip_settings.hpp"
 #include "lockstep/train/fit.hpp"
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/train/run/video_task.hpp"
+#include "lockstep/train/video_task-inl.hpp"
 #endif

@@ -3,7 +3,7 @@
 
 #include "lockstep/cpu/convolution/block_mover.hpp"
 #include "lockstep/cpu/convolution/pass_kernel.hpp"
-#include "lockstep/cpu/convolution/schedule.hpp"
+#include "lockstep/cpu/convolution/loop_nest.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 

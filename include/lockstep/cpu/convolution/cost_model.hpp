@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "lockstep/cpu/convolution/schedule.hpp"
+#include "lockstep/cpu/convolution/loop_nest.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 

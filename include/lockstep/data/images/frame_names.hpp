@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "lockstep/core/shape.hpp"
-#include "lockstep/data/layouts/names.hpp"
+#include "lockstep/io/file_names.hpp"
 
 namespace lockstep::detail {
 

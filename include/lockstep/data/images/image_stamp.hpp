@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "lockstep/data/digest.hpp"
-#include "lockstep/data/file.hpp"
+#include "lockstep/core/digest.hpp"
+#include "lockstep/media/file.hpp"
 
 namespace lockstep::detail {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/data/content_digest.hpp"
+#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
-#include "lockstep/data/images/image_header.hpp"
+#include "lockstep/media/images/image_header.hpp"
 #include "lockstep/data/images/image_stamp.hpp"
 #include "lockstep/data/images/mask_values.hpp"
 #include "lockstep/data/layouts/class_names.hpp"

@@ -1,9 +1,9 @@
 // Reads a JPEG or PNG file as upright RGB.
 #pragma once
 
-#include "lockstep/data/file.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/data/image_readers.hpp"
-#include "lockstep/data/images/decode_image.hpp"
+#include "lockstep/media/images/decode_image.hpp"
 
 namespace lockstep {
 

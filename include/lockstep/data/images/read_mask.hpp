@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/data/file.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/data/image_readers.hpp"
-#include "lockstep/data/images/decode_image.hpp"
+#include "lockstep/media/images/decode_image.hpp"
 
 namespace lockstep {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lockstep/data/layouts/list_words.hpp"
-#include "lockstep/data/palette.hpp"
+#include "lockstep/media/palette.hpp"
 
 namespace lockstep::detail {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/data/content_digest.hpp"
+#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/on_all_cores.hpp"
 
 namespace lockstep::detail {

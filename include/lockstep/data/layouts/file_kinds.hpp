@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "lockstep/data/file.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/data/layouts/set_names.hpp"
 
 namespace lockstep::detail {

@@ -10,7 +10,7 @@
 #include "lockstep/data/layouts/something_something.hpp"
 #include "lockstep/data/layouts/ucf101.hpp"
 #include "lockstep/data/layouts/video_lists.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace lockstep::detail {
 

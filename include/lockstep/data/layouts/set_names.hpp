@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/data/layouts/names.hpp"
+#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/subset.hpp"
 
 namespace lockstep::detail {

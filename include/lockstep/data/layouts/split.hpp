@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "lockstep/data/layouts/groups.hpp"
-#include "lockstep/data/video_options.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace lockstep::detail {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "lockstep/data/file.hpp"
-#include "lockstep/data/layouts/names.hpp"
+#include "lockstep/media/file.hpp"
+#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/layouts/unicode.hpp"
 
 namespace lockstep::detail {

@@ -1,0 +1,56 @@
+// Moves variables between a flat buffer and safetensors files in PyTorch's layouts.
+#pragma once
+
+#include <filesystem>
+
+#include "lockstep/core/prebuilt.hpp"
+#include "lockstep/weights/load_options.hpp"
+#include "lockstep/weights/stored_layout.hpp"
+#include "lockstep/weights/weights.hpp"
+
+namespace lockstep {
+
+/// One tensor of a file, and the flat buffer that holds its values.
+template <class Float>
+struct StoredVariable {
+  std::string key;
+  const graph::Variable* variable;
+  Float* flat;
+};
+
+template <class Float>
+std::vector<StoredVariable<Float>> stored_variables(const Weights& weights, Float* flat) {
+  std::vector<StoredVariable<Float>> result;
+  result.reserve(weights.variables().size());
+  for (const graph::Variable& variable : weights.variables()) result.push_back({variable.name, &variable, flat});
+  return result;
+}
+
+namespace safetensors {
+class Reader;
+}
+
+template <class Float>
+void save_variables(const std::filesystem::path& path, const std::vector<StoredVariable<Float>>& tensors,
+                    std::map<std::string, std::string> metadata = {});
+
+/// The file must hold exactly the chosen tensors. If it does not, the error lists every difference.
+/// Returns the tensors that it has read, under the file's keys.
+LOCKSTEP_COMPILED std::vector<StoredVariable<float>> load_variables(safetensors::Reader& file,
+                                                                    const std::vector<StoredVariable<float>>& tensors,
+                                                                    const LoadOptions& options = {});
+
+/// Writes the variables and the normalisation. A failure leaves an existing file as it was.
+LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& weights);
+
+/// The keys of a weights file.
+LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path);
+
+/// Changes the weights only once the whole file has been read.
+LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options);
+
+}  // namespace lockstep
+
+#ifndef LOCKSTEP_PREBUILT
+#include "lockstep/weights/weight_files-inl.hpp"
+#endif
