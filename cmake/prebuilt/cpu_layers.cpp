@@ -1,5 +1,5 @@
 // The CPU's own kernels for pools, upsampling and matrix products, built once for all programs.
-#include "lockstep/cpu/layer_kernels.hpp"
+#include "lockstep/cpu/device-inl.hpp"
 #include "lockstep/cpu/matrix_product-inl.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA {

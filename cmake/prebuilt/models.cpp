@@ -12,8 +12,8 @@
 #include "lockstep/runtime/model-inl.hpp"
 #include "lockstep/runtime/profile-inl.hpp"
 #include "lockstep/runtime/summary-inl.hpp"
-#include "lockstep/weights/weights-inl.hpp"
 #include "lockstep/step/recipe-inl.hpp"
+#include "lockstep/weights/weights-inl.hpp"
 
 namespace lockstep::detail {
 template std::unique_ptr<Learner> make_data_parallel(std::vector<std::unique_ptr<Replica>>, const Process&,

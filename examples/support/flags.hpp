@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "learner.hpp"
-#include "lockstep/media/video_options.hpp"
 #include "lockstep/lockstep.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace example {
 using namespace lockstep;

@@ -5,9 +5,9 @@
 
 #include "flags.hpp"
 #include "lockstep/image.hpp"
+#include "lockstep/infer/segmenter.hpp"
 #include "lockstep/io/png.hpp"
 #include "lockstep/io/text.hpp"
-#include "lockstep/infer/segmenter.hpp"
 #ifdef LOCKSTEP_WITH_FFMPEG
 #include "lockstep/video.hpp"
 #endif

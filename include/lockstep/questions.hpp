@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lockstep/data/layouts/question_lists.hpp"
-#include "lockstep/models/video_qa.hpp"
 #include "lockstep/infer/ask.hpp"
 #include "lockstep/infer/frame_encoder.hpp"
+#include "lockstep/models/video_qa.hpp"
 #include "lockstep/train/question_task.hpp"
 #include "lockstep/video.hpp"
 

@@ -42,7 +42,7 @@ TEST_CASE("the cache gives the same bytes, spares decoding and keeps to its limi
   }
 }
 
-TEST_CASE("the disk cache serves a later run, but not a changed video or a block that was cut short") {
+TEST_CASE("the disk cache serves a later run, but not a changed video or a chunk that was cut short") {
   const ScratchDirectory scratch;
   const auto decoded_by_run = [](const std::string& version) {
     const Counted data(1, cached({0, "cache", video_bytes}), 40, version);
@@ -61,18 +61,18 @@ TEST_CASE("the disk cache serves a later run, but not a changed video or a block
   check_refused([] { FrameCache({.folder = "file/cache"}); }, {"file/cache", "Not a directory"});
 }
 
-TEST_CASE("a block that many write at once takes its room once, and the last room goes to one of them") {
+TEST_CASE("a chunk that many write at once takes its room once, and the last room goes to one of them") {
   const ScratchDirectory scratch;
-  const std::vector<std::uint8_t> block(100);
+  const std::vector<std::uint8_t> chunk(100);
   detail::DiskCache first("cache", 1000), second("cache", 1000);
   for (int number = 0; number < 9; ++number) {
     REQUIRE((first.reserve(100) && second.reserve(100)));
-    const std::jthread rival([&] { first.write(std::to_string(number), block); });
-    second.write(std::to_string(number), block);
+    const std::jthread rival([&] { first.write(std::to_string(number), chunk); });
+    second.write(std::to_string(number), chunk);
   }
   REQUIRE((first.reserve(100) && second.reserve(100)));
-  first.write("last", block);
-  second.write("late", block);
+  first.write("last", chunk);
+  second.write("late", chunk);
   CHECK(bytes_on_disk() == 1000);
   CHECK(bytes_on_disk(".part") == 0);
   CHECK_FALSE(second.reserve(1));

@@ -1,10 +1,10 @@
 // Which files of a folder are its frames, and what happens when they change.
 #pragma once
 
-#include "data/image_files.hpp"
-#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/feature_cache.hpp"
 #include "lockstep/data/image_readers.hpp"
+#include "lockstep/media/content_digest.hpp"
+#include "media/image_files.hpp"
 
 namespace lockstep::test {
 

@@ -1,8 +1,8 @@
 // Data sets of images: CIFAR's files, lists of masks, augmentation, and segmenting at any size.
 #include <set>
 
-#include "data/image_files.hpp"
 #include "data/task_cases.hpp"
+#include "media/image_files.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;

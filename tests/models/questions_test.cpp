@@ -2,10 +2,10 @@
 #include <doctest/doctest.h>
 
 #include "lockstep/data/layouts/question_lists.hpp"
-#include "lockstep/lockstep.hpp"
-#include "lockstep/models/video_qa.hpp"
 #include "lockstep/infer/ask.hpp"
 #include "lockstep/infer/frame_encoder.hpp"
+#include "lockstep/lockstep.hpp"
+#include "lockstep/models/video_qa.hpp"
 #include "lockstep/train/question_task.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -19,5 +19,5 @@ std::unique_ptr<const PassKernel> choose_kernel(const ops::ConvolutionSizes& siz
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/cpu/convolution/choose_kernel.hpp"
+#include "lockstep/cpu/convolution-inl.hpp"
 #endif

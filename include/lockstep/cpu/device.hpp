@@ -114,5 +114,5 @@ extern template std::unique_ptr<Replica> make_replica(const cpu::Device&, const 
                                                       const std::function<ReplicaOptions(cpu::Backend&)>&);
 }  // namespace lockstep
 #else
-#include "lockstep/cpu/layer_kernels.hpp"
+#include "lockstep/cpu/device-inl.hpp"
 #endif

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "lockstep/ops/window.hpp"
+
 namespace lockstep {
 
 // The type of activations and of the weights that multiply them. Master weights, gradients of parameters, statistics
@@ -57,7 +59,7 @@ struct DriverOptions {
 /// In bytes, of what cuDNN and cuBLASLt are given: a variable in a 16-bit type has no more.
 inline constexpr int tensor_alignment = 128;
 
-enum class Pass { forward, input_gradient, weight_gradient };
+using ops::Pass;
 
 }  // namespace cuda
 }  // namespace lockstep

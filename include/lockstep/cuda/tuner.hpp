@@ -3,9 +3,9 @@
 
 #include <limits>
 
+#include "lockstep/core/digest.hpp"
 #include "lockstep/cuda/handles.hpp"
 #include "lockstep/cuda/options.hpp"
-#include "lockstep/core/digest.hpp"
 #include "lockstep/io/atomic_file.hpp"
 
 namespace lockstep::cuda {

@@ -1,4 +1,4 @@
-// A folder of cached blocks with a size limit, shared by any number of threads and processes.
+// A folder of cached chunks with a size limit, shared by any number of threads and processes.
 #pragma once
 
 #include <sys/file.h>
@@ -14,16 +14,16 @@
 #include <utility>
 #include <vector>
 
+#include "lockstep/io/atomic_file.hpp"
 #include "lockstep/media/file.hpp"
 #include "lockstep/media/video_options.hpp"
-#include "lockstep/io/atomic_file.hpp"
 
 namespace lockstep::detail {
 
-/// Each block is a file that appears whole or not at all. A ledger counts the bytes of finished blocks only, and they
-/// come and go under its lock, so neither a killed process nor a block that two have written holds any room.
-/// Room is made by removing blocks that nobody has used since this cache was opened, oldest first. Blocks in use
-/// are never replaced: every epoch reads all videos alike, so one block is as good to keep as another.
+/// Each chunk is a file that appears whole or not at all. A ledger counts the bytes of finished chunks only, and they
+/// come and go under its lock, so neither a killed process nor a chunk that two have written holds any room.
+/// Room is made by removing chunks that nobody has used since this cache was opened, oldest first. Chunks in use
+/// are never replaced: every epoch reads all videos alike, so one chunk is as good to keep as another.
 class DiskCache {
  public:
   DiskCache(const std::filesystem::path& folder, Index limit)
@@ -31,7 +31,7 @@ class DiskCache {
     const Account account(*this);
     Index bytes = 0;
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-      // Left by a killed run. If its writer is alive after all, that block is only cached an epoch later.
+      // Left by a killed run. If its writer is alive after all, that chunk is only cached an epoch later.
       if (entry.path().extension() == ".part") ::unlink(entry.path().c_str());
       if (entry.path().extension() != ".rgb") continue;
       unused_.emplace_back(entry.last_write_time(), entry.path().filename().string());
@@ -42,7 +42,7 @@ class DiskCache {
     make_room(account, 0);
   }
 
-  /// Fills `out` from `offset` in a block of `bytes`, if the folder has that block.
+  /// Fills `out` from `offset` in a chunk of `bytes`, if the folder has that chunk.
   bool read(const std::string& name, Index bytes, Index offset, std::span<std::uint8_t> out) {
     if (::utimensat(AT_FDCWD, path_of(name).c_str(), nullptr, 0) != 0) return false;  // marks it as in use
     try {
@@ -55,7 +55,7 @@ class DiskCache {
     }
   }
 
-  /// Whether `bytes` more fit beside the blocks that this process is making. If so, the caller then calls `write` or
+  /// Whether `bytes` more fit beside the chunks that this process is making. If so, the caller then calls `write` or
   /// `release`.
   bool reserve(Index bytes) {
     const Account account(*this);
@@ -66,23 +66,23 @@ class DiskCache {
 
   void release(Index bytes) { reserved_ -= bytes; }
 
-  /// Drops the block if another process was quicker with it, or took the room.
-  void write(const std::string& name, std::span<const std::uint8_t> block) {
+  /// Drops the chunk if another process was quicker with it, or took the room.
+  void write(const std::string& name, std::span<const std::uint8_t> chunk) {
     const auto staged = folder_ / fmt::format("{}.{:08x}.part", name, std::random_device{}());
     try {
       write_atomically(staged, [&](std::ostream& out) {
-        out.write(reinterpret_cast<const char*>(block.data()), std::ssize(block));
+        out.write(reinterpret_cast<const char*>(chunk.data()), std::ssize(chunk));
       });
     } catch (const Error&) {
-      return release(std::ssize(block));  // a full disk slows a run, but does not end it
+      return release(std::ssize(chunk));  // a full disk slows a run, but does not end it
     }
     const Account account(*this);
-    release(std::ssize(block));
+    release(std::ssize(chunk));
     // Counted first: a kill in between then errs on the safe side, until the next process opens the folder.
-    if (::access(path_of(name).c_str(), F_OK) != 0 && make_room(account, std::ssize(block)) &&
-        account.add(std::ssize(block))) {
+    if (::access(path_of(name).c_str(), F_OK) != 0 && make_room(account, std::ssize(chunk)) &&
+        account.add(std::ssize(chunk))) {
       if (::rename(staged.c_str(), path_of(name).c_str()) == 0) return;
-      account.add(-std::ssize(block));
+      account.add(-std::ssize(chunk));
     }
     ::unlink(staged.c_str());
   }
@@ -115,10 +115,10 @@ class DiskCache {
 
   std::filesystem::path path_of(const std::string& name) const { return folder_ / (name + ".rgb"); }
 
-  static void remove(const Account& account, const std::filesystem::path& block) {
+  static void remove(const Account& account, const std::filesystem::path& chunk) {
     std::error_code gone;
-    const auto bytes = static_cast<Index>(std::filesystem::file_size(block, gone));
-    if (!gone && std::filesystem::remove(block, gone)) account.add(-bytes);
+    const auto bytes = static_cast<Index>(std::filesystem::file_size(chunk, gone));
+    if (!gone && std::filesystem::remove(chunk, gone)) account.add(-bytes);
   }
 
   /// Whether `wanted` bytes fit afterwards.

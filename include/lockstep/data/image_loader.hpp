@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "lockstep/media/file.hpp"
 #include "lockstep/data/images.hpp"
 #include "lockstep/data/lighting.hpp"
 #include "lockstep/data/prefetcher.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/media/resize.hpp"
 
 namespace lockstep {

@@ -64,9 +64,5 @@ LOCKSTEP_COMPILED Images open_cifar(const std::filesystem::path& path, ImageOpti
 }  // namespace lockstep
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/data/images/cifar.hpp"
-#include "lockstep/data/images/frame_folder.hpp"
-#include "lockstep/data/images/masked_images.hpp"
-#include "lockstep/data/images/read_image.hpp"
-#include "lockstep/data/images/read_mask.hpp"
+#include "lockstep/data/image_readers-inl.hpp"
 #endif

@@ -8,8 +8,8 @@
 
 #include "lockstep/core/digest.hpp"
 #include "lockstep/data/framing.hpp"
-#include "lockstep/media/palette.hpp"
 #include "lockstep/data/subset.hpp"
+#include "lockstep/media/palette.hpp"
 
 namespace lockstep {
 

@@ -1,10 +1,10 @@
 // Opens videos, whether they are files or folders of frames.
 #pragma once
 
-#include "lockstep/media/ffmpeg/still_image.hpp"
-#include "lockstep/media/ffmpeg/video_file.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
 #include "lockstep/data/video_readers.hpp"
+#include "lockstep/media/ffmpeg/still_image.hpp"
+#include "lockstep/media/ffmpeg/video_file.hpp"
 
 namespace lockstep {
 

@@ -10,9 +10,9 @@
 #include "lockstep/core/digest.hpp"
 #include "lockstep/data/frame_cache.hpp"
 #include "lockstep/data/subset.hpp"
+#include "lockstep/data/video_summary.hpp"
 #include "lockstep/media/video_options.hpp"
 #include "lockstep/media/video_source.hpp"
-#include "lockstep/data/video_summary.hpp"
 
 namespace lockstep {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "lockstep/core/shape.hpp"
-#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/layouts/unicode.hpp"
+#include "lockstep/io/file_names.hpp"
 
 namespace lockstep {
 

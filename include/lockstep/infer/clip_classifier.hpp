@@ -1,12 +1,12 @@
 // A finished run's network, and how its outputs for a clip become a probability for each class.
 #pragma once
 
-#include "lockstep/infer/clip_window.hpp"
-#include "lockstep/loss/losses.hpp"
-#include "lockstep/runtime/network.hpp"
 #include "lockstep/infer/clip_settings.hpp"
+#include "lockstep/infer/clip_window.hpp"
 #include "lockstep/infer/probabilities.hpp"
+#include "lockstep/loss/losses.hpp"
 #include "lockstep/run/run_description.hpp"
+#include "lockstep/runtime/network.hpp"
 
 namespace lockstep::detail {
 

@@ -1,8 +1,8 @@
 // How a run on clips records its classes and preprocessing, which is all that `Predictor` needs to repeat them.
 #pragma once
 
-#include "lockstep/media/video_options.hpp"
 #include "lockstep/io/normalisation_settings.hpp"
+#include "lockstep/media/video_options.hpp"
 
 namespace lockstep {
 

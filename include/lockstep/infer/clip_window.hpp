@@ -4,9 +4,9 @@
 #include <deque>
 #include <memory>
 
-#include "lockstep/media/camera_frame.hpp"
 #include "lockstep/data/framing.hpp"
 #include "lockstep/data/sampling.hpp"
+#include "lockstep/media/camera_frame.hpp"
 
 namespace lockstep::detail {
 

@@ -3,8 +3,8 @@
 
 #include "lockstep/data/vocabulary.hpp"
 #include "lockstep/data/whole_video.hpp"
-#include "lockstep/runtime/network.hpp"
 #include "lockstep/infer/clip_settings.hpp"
+#include "lockstep/runtime/network.hpp"
 
 namespace lockstep {
 

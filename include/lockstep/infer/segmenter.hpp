@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "lockstep/data/lighting.hpp"
-#include "lockstep/media/resize.hpp"
 #include "lockstep/data/sampling.hpp"
 #include "lockstep/infer/image_settings.hpp"
 #include "lockstep/infer/probabilities.hpp"
+#include "lockstep/media/resize.hpp"
 
 namespace lockstep {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lockstep/core/digest.hpp"
-#include "lockstep/media/file.hpp"
 #include "lockstep/io/file_names.hpp"
+#include "lockstep/media/file.hpp"
 
 namespace lockstep::detail {
 

@@ -8,7 +8,7 @@ namespace lockstep::ops {
 
 /// The variables that `GroupNorm` and `LayerNorm` have in common.
 struct RowNorm {
-  static constexpr bool wide_on_host = true;
+  static constexpr bool vectorised_on_cpu = true;
   enum Variable { scale, shift };
 
   double epsilon = 1e-5;

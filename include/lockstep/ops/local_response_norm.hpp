@@ -10,7 +10,7 @@ namespace lockstep::ops {
 
 struct LocalResponseNorm {
   static constexpr std::string_view name = "LocalResponseNorm";
-  static constexpr bool wide_on_host = true;
+  static constexpr bool vectorised_on_cpu = true;
   int size = 5;
   double alpha = 1e-4;
   double beta = 0.75;

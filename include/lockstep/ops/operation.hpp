@@ -14,7 +14,7 @@
 //                                      place of a missing `output`, `input_gradient` or `variable_gradient`
 //   channelwise = true                 it only moves, adds and scales channels, so it can take several at once
 //   elementwise = true                 it also ignores shapes, so a row counts as one position
-//   wide_on_host = true                on the CPU it can take several channels at once, and knows that it does
+//   vectorised_on_cpu = true                on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
 //   constant = true                    no gradient flows through it, so it needs no `input_gradient`
 //   input_count = 2                    `Apply` gives it so many inputs, not one; `Dynamic` for any number

@@ -9,7 +9,7 @@ namespace lockstep::ops {
 
 struct OverlapAdd {
   static constexpr std::string_view name = "OverlapAdd";
-  static constexpr bool wide_on_host = true;
+  static constexpr bool vectorised_on_cpu = true;
   static constexpr bool linear = true;
 
   WindowOptions options{};

@@ -88,6 +88,9 @@ struct Window : Array<Axis, 3> {
   }
 };
 
+/// The three computations that training asks of a convolution.
+enum class Pass { forward, input_gradient, weight_gradient };
+
 /// The sizes of a cross-correlation. A dense layer is one whose window is a single position.
 /// Layouts: input [batch][D][H][W][input_channels], output likewise, and
 /// weights [output_channels][T][R][S][input_channels / groups].

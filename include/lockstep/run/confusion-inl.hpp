@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "lockstep/media/digits.hpp"
 #include "lockstep/io/text.hpp"
-#include "lockstep/step/process_group.hpp"
+#include "lockstep/media/digits.hpp"
 #include "lockstep/run/confusion.hpp"
+#include "lockstep/step/process_group.hpp"
 
 namespace lockstep {
 

@@ -4,9 +4,9 @@
 #include "lockstep/core/digest.hpp"
 #include "lockstep/io/json.hpp"
 #include "lockstep/loss/losses.hpp"
-#include "lockstep/runtime/summary.hpp"
 #include "lockstep/run/layer_options.hpp"
 #include "lockstep/run/run_description.hpp"
+#include "lockstep/runtime/summary.hpp"
 
 namespace lockstep {
 

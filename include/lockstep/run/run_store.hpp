@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lockstep/run/callback.hpp"
-#include "lockstep/run/checkpoint.hpp"
 #include "lockstep/run/continuation.hpp"
 #include "lockstep/run/result_files.hpp"
+#include "lockstep/run/session-inl.hpp"
 #include "lockstep/run/stopwatch.hpp"
 
 namespace lockstep::detail {

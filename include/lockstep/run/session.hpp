@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lockstep/optim/schedules.hpp"
-#include "lockstep/step/learner.hpp"
 #include "lockstep/run/fit_options.hpp"
+#include "lockstep/step/learner.hpp"
 
 namespace lockstep {
 
@@ -44,5 +44,5 @@ struct Session {
 }  // namespace lockstep
 
 #ifndef LOCKSTEP_PREBUILT
-#include "lockstep/run/checkpoint.hpp"
+#include "lockstep/run/session-inl.hpp"
 #endif

@@ -1,6 +1,9 @@
 // Logs a run for TensorBoard.
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "lockstep/io/event_file.hpp"
 #include "lockstep/io/text.hpp"
 #include "lockstep/run/callback.hpp"
@@ -11,9 +14,12 @@ namespace lockstep::detail {
 
 class TensorBoard final : public Callback {
  public:
+  /// Gives the task's named pictures of the latest batch.
+  using Pictures = std::function<std::map<std::string, Picture>()>;
+
   /// `warnings` may be null.
-  TensorBoard(const std::filesystem::path& folder, Index step, std::FILE* warnings)
-      : file_(folder, step + 1), warnings_(warnings) {}
+  TensorBoard(const std::filesystem::path& folder, Index step, std::FILE* warnings, Pictures task_pictures)
+      : file_(folder, step + 1), warnings_(warnings), task_pictures_(std::move(task_pictures)) {}
 
   /// A point is the mean of the steps since the one before. There are at least 100, and one a second if steps allow.
   void on_step(RunState& run, const StepSummary& step) override {
@@ -89,6 +95,7 @@ class TensorBoard final : public Callback {
 
   EventFile file_;
   std::FILE* warnings_;
+  Pictures task_pictures_;
   StepMeans means_;
   std::map<std::string, StepMeans> named_means_;  // of each of several losses
   double seconds_ = 0, logged_at_ = 0, details_due_ = 0;

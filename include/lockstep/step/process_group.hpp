@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "lockstep/core/error.hpp"
 #include "lockstep/core/digest.hpp"
+#include "lockstep/core/error.hpp"
 
 namespace lockstep {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lockstep/data/image_loader.hpp"
-#include "lockstep/train/loaded_task.hpp"
 #include "lockstep/infer/segmenter.hpp"
+#include "lockstep/train/loaded_task.hpp"
 
 namespace lockstep {
 

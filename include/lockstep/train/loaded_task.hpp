@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lockstep/data/epoch_order.hpp"
-#include "lockstep/train/fit.hpp"
 #include "lockstep/infer/probabilities.hpp"
+#include "lockstep/train/fit.hpp"
 
 namespace lockstep::detail {
 

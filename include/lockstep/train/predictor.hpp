@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "lockstep/infer/clip_classifier.hpp"
 #include "lockstep/infer/stream_clock.hpp"
 #include "lockstep/media/video_source.hpp"
-#include "lockstep/infer/clip_classifier.hpp"
 
 namespace lockstep {
 

@@ -4,10 +4,10 @@
 #include "lockstep/data/feature_cache.hpp"
 #include "lockstep/data/question_loader.hpp"
 #include "lockstep/data/questions.hpp"
-#include "lockstep/train/fit.hpp"
 #include "lockstep/infer/probabilities.hpp"
-#include "lockstep/train/question_samples.hpp"
 #include "lockstep/infer/question_settings.hpp"
+#include "lockstep/train/fit.hpp"
+#include "lockstep/train/question_samples.hpp"
 
 namespace lockstep {
 

@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "lockstep/loss/sample_losses.hpp"
+#include "lockstep/run/session.hpp"
 #include "lockstep/runtime/network.hpp"
 #include "lockstep/step/device_replica.hpp"
-#include "lockstep/run/session.hpp"
 #include "lockstep/train/target_checks.hpp"
 
 namespace lockstep {

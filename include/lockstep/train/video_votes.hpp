@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lockstep/data/videos.hpp"
-#include "lockstep/run/evaluation.hpp"
 #include "lockstep/infer/probabilities.hpp"
+#include "lockstep/run/evaluation.hpp"
 
 namespace lockstep::detail {
 

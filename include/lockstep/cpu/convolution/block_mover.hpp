@@ -34,24 +34,24 @@ class BlockMover : public Operand {
 
   /// For a tiling whose columns are its channels.
   void finish(const Finish& finish, const Region& region, float* tensor) const {
-    tiling.for_each_run(region,
-                        [&](Index /*row*/, const Run& run) { copier_.finish(finish, run, region.columns, tensor); });
+    tiling.for_each_span(
+        region, [&](Index /*row*/, const ColumnSpan& span) { copier_.finish(finish, span, region.columns, tensor); });
   }
 
   const BlockLayout layout;
 
  private:
-  /// A tile is transformed straight from the tensor if it is one run with no padding. Any other is gathered first.
+  /// A tile is transformed straight from the tensor if it is one span with no padding. Any other is gathered first.
   void load_transformed(const float* tensor, const Region& region, const Block<float>& block, float* staging) const {
     const Index panels = region.columns.pieces(panel);
     const TileSweep from_tensor(transform, Direction::to_points, copier_.strides(), layout.point_stride, panels);
     const TileSweep from_staging = dense_sweep(Direction::to_points, layout.element_stride, panels);
-    tiling.for_each_run(region, [&](Index row, const Run& run) {
-      if (run.columns.size() == region.columns.size() && copier_.is_readable(run)) {
-        return from_tensor(tensor + run.offset, block.row(row));
+    tiling.for_each_span(region, [&](Index row, const ColumnSpan& span) {
+      if (span.columns.size() == region.columns.size() && copier_.is_readable(span)) {
+        return from_tensor(tensor + span.offset, block.row(row));
       }
-      copier_.gather(tensor, run, staging + run.columns.begin, layout.element_stride);
-      if (run.columns.end == region.columns.size()) from_staging(staging, block.row(row));
+      copier_.gather(tensor, span, staging + span.columns.begin, layout.element_stride);
+      if (span.columns.end == region.columns.size()) from_staging(staging, block.row(row));
     });
   }
 
@@ -61,12 +61,12 @@ class BlockMover : public Operand {
     const Index panels = region.columns.pieces(panel);
     const TileSweep to_tensor(transform, Direction::from_points, copier_.strides(), layout.point_stride, panels);
     const TileSweep sweep = dense_sweep(Direction::from_points, layout.element_stride, panels);
-    tiling.for_each_run(region, [&](Index row, const Run& run) {
-      if (!accumulate && run.absent == 0 && run.columns.size() == panels * panel) {
-        return to_tensor(block.row(row), tensor + run.offset);
+    tiling.for_each_span(region, [&](Index row, const ColumnSpan& span) {
+      if (!accumulate && span.absent == 0 && span.columns.size() == panels * panel) {
+        return to_tensor(block.row(row), tensor + span.offset);
       }
-      if (run.columns.begin == 0) sweep(block.row(row), staging);
-      copier_.scatter(staging + run.columns.begin, layout.element_stride, run, tensor, accumulate);
+      if (span.columns.begin == 0) sweep(block.row(row), staging);
+      copier_.scatter(staging + span.columns.begin, layout.element_stride, span, tensor, accumulate);
     });
   }
 
@@ -104,14 +104,14 @@ class BlockMover : public Operand {
   }
 
   void gather(const float* tensor, const Region& region, const Block<float>& tiles) const {
-    tiling.for_each_run(region, [&](Index row, const Run& run) {
-      copier_.gather(tensor, run, tiles.row(row) + run.columns.begin, tiles.point_stride);
+    tiling.for_each_span(region, [&](Index row, const ColumnSpan& span) {
+      copier_.gather(tensor, span, tiles.row(row) + span.columns.begin, tiles.point_stride);
     });
   }
 
   void scatter(const Block<float>& tiles, const Region& region, float* tensor, bool accumulate) const {
-    tiling.for_each_run(region, [&](Index row, const Run& run) {
-      copier_.scatter(tiles.row(row) + run.columns.begin, tiles.point_stride, run, tensor, accumulate);
+    tiling.for_each_span(region, [&](Index row, const ColumnSpan& span) {
+      copier_.scatter(tiles.row(row) + span.columns.begin, tiles.point_stride, span, tensor, accumulate);
     });
   }
 

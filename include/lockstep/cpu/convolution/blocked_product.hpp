@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lockstep/cpu/convolution/block_mover.hpp"
-#include "lockstep/cpu/convolution/pass_kernel.hpp"
 #include "lockstep/cpu/convolution/loop_nest.hpp"
+#include "lockstep/cpu/convolution/pass_kernel.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
@@ -11,20 +11,20 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 class BlockedProduct {
  public:
   BlockedProduct(const Product& product, const Blocking& blocking)
-      : schedule_(product, blocking),
-        left_(product.left, schedule_.left),
-        right_(product.right, schedule_.right),
-        result_(product.result, schedule_.result) {}
+      : nest_(product, blocking),
+        left_(product.left, nest_.left),
+        right_(product.right, nest_.right),
+        result_(product.result, nest_.result) {}
 
   Index scratch_size(int workers) const { return worker_offset(workers); }
-  Index kept_size() const { return schedule_.kept_size(); }
+  Index kept_size() const { return nest_.kept_size(); }
 
   void keep(Threads& threads, const float* tensor, float* kept, float* scratch) const {
-    load_shared(threads, {.left = tensor, .right = tensor, .kept = kept}, schedule_.all_depth, scratch, /*kept=*/true);
+    load_shared(threads, {.left = tensor, .right = tensor, .kept = kept}, nest_.all_depth, scratch, /*kept=*/true);
   }
 
   void run(Threads& threads, const Tensors& tensors, float* scratch) const {
-    const Schedule& s = schedule_;
+    const LoopNest& s = nest_;
     const Index tasks_at_once = s.concurrent_slices() * s.tasks_in_slice();
     for (Index first = 0; first < s.slices() * s.tasks_in_slice(); first += tasks_at_once) {
       if (s.slices_take_turns()) load_shared(threads, tensors, s.slice_of(first), scratch, /*kept=*/false);
@@ -47,28 +47,26 @@ class BlockedProduct {
   };
 
   /// Copy 0 is the result itself.
-  Index copy_offset(Index copy) const {
-    return schedule_.shared_size() + (copy - 1) * odd_lines(result_.tiling.span());
-  }
+  Index copy_offset(Index copy) const { return nest_.shared_size() + (copy - 1) * odd_lines(result_.tiling.span()); }
   Index worker_offset(int worker) const {
-    return copy_offset(schedule_.concurrent_slices()) + worker * schedule_.worker_size();
+    return copy_offset(nest_.concurrent_slices()) + worker * nest_.worker_size();
   }
 
   Workspace workspace(float* scratch, float* kept, int worker) const {
     float* left = scratch + worker_offset(worker);
-    float* right = left + schedule_.own_left_size();
-    float* result = right + schedule_.own_right_size();
-    return {left_.kept             ? kept
-            : schedule_.share_left ? scratch
-                                   : left,
-            right_.kept             ? kept
-            : schedule_.share_right ? scratch + schedule_.shared_left_size()
-                                    : right,
+    float* right = left + nest_.own_left_size();
+    float* result = right + nest_.own_right_size();
+    return {left_.kept         ? kept
+            : nest_.share_left ? scratch
+                               : left,
+            right_.kept         ? kept
+            : nest_.share_right ? scratch + nest_.shared_left_size()
+                                : right,
             result, result + result_.layout.size};
   }
 
   void load_shared(Threads& threads, const Tensors& tensors, Range slice, float* scratch, bool kept) const {
-    const Schedule& s = schedule_;
+    const LoopNest& s = nest_;
     const Workspace shared = workspace(scratch, tensors.kept, 0);
     const Index depths = s.depth_blocks();
     if (s.share_left && left_.kept == kept) {
@@ -104,16 +102,17 @@ class BlockedProduct {
 
   /// `following` is the task that this worker is likely to take next.
   void run_task(const Tensors& tensors, Index task, Index following, const Workspace& space) const {
-    const Index steps = schedule_.steps_in(task);
-    Step now = schedule_.step(task, 0);
-    for (Index n = 1; n <= steps; ++n) {
-      const Step next = n < steps ? schedule_.step(task, n) : schedule_.step(following, 0);
-      run_step(tensors, now, next, space);
+    const Index iterations = nest_.iterations_in(task);
+    Iteration now = nest_.iteration(task, 0);
+    for (Index n = 1; n <= iterations; ++n) {
+      const Iteration next = n < iterations ? nest_.iteration(task, n) : nest_.iteration(following, 0);
+      run_iteration(tensors, now, next, space);
       now = next;
     }
   }
 
-  void run_step(const Tensors& tensors, const Step& now, const Step& next, const Workspace& space) const {
+  void run_iteration(const Tensors& tensors, const Iteration& now, const Iteration& next,
+                     const Workspace& space) const {
     const Region left = left_.region(now.rows, now.depth), right = right_.region(now.depth, now.columns);
     const Region result = result_.region(now.rows, now.columns);
     if (now.loads_left) left_.load(tensors.left, left, space.left, space.staging);
@@ -125,7 +124,7 @@ class BlockedProduct {
         {.left = left_.block<const float>(tensors.left, left, space.left + now.left_block * left_.layout.size),
          .right = right_.block<const float>(tensors.right, right, space.right + now.right_block * right_.layout.size),
          .result = result_.block(tensors.result, result, space.result),
-         .left_turned = left_.turned,
+         .left_transposed = left_.transposed,
          .points = volume(result_.transform.points()),
          .rows = now.rows.size(),
          .panels = now.columns.pieces(panel),
@@ -137,13 +136,13 @@ class BlockedProduct {
         queue);
 
     if (now.ends_sum) result_.store(space.result, result, tensors.result, tensors.accumulate, space.staging);
-    if (tensors.finish && now.depth.end == schedule_.all_depth.end)
-      result_.finish(tensors.finish, result, tensors.result);
+    if (tensors.finish && now.depth.end == nest_.all_depth.end) result_.finish(tensors.finish, result, tensors.result);
   }
 
-  void queue_prefetches(PrefetchQueue& queue, const Tensors& tensors, const Step& now, const Step& next) const {
+  void queue_prefetches(PrefetchQueue& queue, const Tensors& tensors, const Iteration& now,
+                        const Iteration& next) const {
     // The processor needs no help with what the micro-kernel passes over once, in place.
-    const bool left_streams = left_.layout.in_place() && schedule_.columns <= panel;
+    const bool left_streams = left_.layout.in_place() && nest_.columns <= panel;
     if (now.ends_sum && !result_.layout.in_place()) {
       queue.add(result_.tiling, tensors.result, result_.region(now.rows, now.columns));
     }
@@ -157,7 +156,7 @@ class BlockedProduct {
   }
 
   void add_copies(Threads& threads, float* result, const float* scratch) const {
-    const Index copies = schedule_.concurrent_slices();
+    const Index copies = nest_.concurrent_slices();
     const Index length = round_up(ceil_div(4 * floats_in_task, copies), cache_line);
     for_each_piece(threads, result_.tiling.span(), length, [&](Range part) {
       for (Index copy = 1; copy < copies; ++copy) {
@@ -166,7 +165,7 @@ class BlockedProduct {
     });
   }
 
-  Schedule schedule_;
+  LoopNest nest_;
   BlockMover left_, right_, result_;
 };
 

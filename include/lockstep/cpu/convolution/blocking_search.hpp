@@ -21,9 +21,10 @@ class BlockingSearch {
 
   // Rows come in whole panels if some operand holds them in lanes.
   BlockingSearch(const Product& product, Pass pass)
-      : rows(lengths(product.rows(),
-                     product.left.turned || product.result.turned ? product.unit.panel() : product.unit.register_rows(),
-                     512)),
+      : rows(lengths(
+            product.rows(),
+            product.left.transposed || product.result.transposed ? product.unit.panel() : product.unit.register_rows(),
+            512)),
         columns(lengths(product.columns(), product.unit.panel(), 2048)),
         depths(lengths(product.depth(), product.unit.panel(), 512)),
         product_(product),
@@ -88,7 +89,7 @@ class BlockingSearch {
 
   double estimate(const Blocking& blocking, int workers) const {
     if (!allows(blocking)) return impossible;
-    const Schedule s(product_, blocking);
+    const LoopNest s(product_, blocking);
     const Index common = s.shared_size() + (s.concurrent_slices() - 1) * product_.result.tiling.span();
     if (common > max_common_size || s.worker_size() > max_worker_size || s.kept_size() > max_kept_size)
       return impossible;

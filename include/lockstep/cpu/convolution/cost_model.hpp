@@ -1,4 +1,4 @@
-// Estimates the cycles that a schedule takes, summed over cores. It describes one typical processor, whatever the
+// Estimates the cycles that a loop nest takes, summed over cores. It describes one typical processor, whatever the
 // real one is, so that the choice it leads to depends on the sizes alone.
 #pragma once
 
@@ -13,7 +13,7 @@ class CostModel {
   /// The cores that share the typical processor's level-3 cache.
   static constexpr int typical_cores = 2;
 
-  CostModel(const Product& product, const Schedule& schedule) : product_(product), s_(schedule) {}
+  CostModel(const Product& product, const LoopNest& nest) : product_(product), s_(nest) {}
 
   /// A lower bound on `cycles`: every operand moves once, and all but the kept weights fit the cache. Those come from
   /// memory and grow with the tile, so a bound without them would rank the largest tiles first.
@@ -25,7 +25,7 @@ class CostModel {
         overlapped(real(tiles * (product.depth() + tile_overhead)), kept * (memory_cycles - level_3_cycles)) +
         kept * kept_cycles;
     for (const Operand* operand : {&product.left, &product.right, &product.result}) {
-      const bool transposed = operand->turned && operand != &product.left;
+      const bool transposed = operand->transposed && operand != &product.left;
       if (!operand->kept && (transposed || operand->tiling.matrix_stride() == 0))
         total += moving(*operand, operand->tiling.columns(), transposed, product.unit);
     }
@@ -40,11 +40,11 @@ class CostModel {
     const double left_line = s_.share_left ? shared_line : own_line,
                  right_line = s_.share_right ? shared_line : own_line;
 
-    const double steps = real(s_.row_blocks() * s_.column_blocks() * s_.all_depth.pieces(s_.depth));
-    const double traffic = steps * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
-                                    lines(s_.result.size) * own_line) +
+    const double iterations = real(s_.row_blocks() * s_.column_blocks() * s_.all_depth.pieces(s_.depth));
+    const double traffic = iterations * (lines(s_.left.size) * left_line + lines(s_.right.size) * right_line +
+                                         lines(s_.result.size) * own_line) +
                            lines(s_.kept_size()) * (memory_cycles - level_3_cycles);
-    const double sums = arithmetic() + steps * (step_overhead + point_overhead * real(product_.points()));
+    const double sums = arithmetic() + iterations * (iteration_overhead + point_overhead * real(product_.points()));
     const double multiplying = overlapped(sums, traffic);
 
     const Index left_loads = s_.share_left || s_.sweeps_columns() ? 1 : s_.column_blocks();
@@ -76,8 +76,8 @@ class CostModel {
 
   // Cycles to start each loop, from the innermost out. A register tile's are for each of its rows.
   static constexpr Index tile_overhead = 4;
-  static constexpr double sweep_overhead = 15, run_overhead = 20, point_overhead = 25, row_overhead = 35;
-  static constexpr double step_overhead = 1000, barrier_cycles = 20'000;
+  static constexpr double sweep_overhead = 15, span_overhead = 20, point_overhead = 25, row_overhead = 35;
+  static constexpr double iteration_overhead = 1000, barrier_cycles = 20'000;
 
   /// What a line of kept weights must save, to be worth its memory.
   static constexpr double kept_cycles = 4;
@@ -108,7 +108,7 @@ class CostModel {
     const Index rows =
         (s_.row_blocks() - 1) * std::max<Index>(s_.rows, fewest_busy_rows) + std::max<Index>(last, fewest_busy_rows);
     const Index steps = product_.depth() + tile_overhead * s_.all_depth.pieces(s_.depth);
-    const Index reread = s_.depth * (s_.columns + (product_.left.turned ? s_.rows : 0));
+    const Index reread = s_.depth * (s_.columns + (product_.left.transposed ? s_.rows : 0));
     double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.1 : 1.3;
     if (s_.right.in_place()) slowdown = s_.depth <= streams ? 1 : 4;
     return real(product_.points() * rows * s_.all_columns.pieces(product_.unit.panel()) * steps) * slowdown;
@@ -131,12 +131,12 @@ class CostModel {
   static double moving(const Operand& operand, Index width, bool transposed, VectorUnit unit) {
     const Tiling& tiling = operand.tiling;
     const Range columns{0, tiling.columns()};
-    const Index run = tiling.channels * (tiling.folds_adjoin() ? tiling.axes[2].folds : 1);
-    const Index runs = columns.pieces(run) + columns.pieces(width) - columns.pieces(std::lcm(run, width));
+    const Index span = tiling.channels * (tiling.folds_adjoin() ? tiling.axes[2].folds : 1);
+    const Index spans = columns.pieces(span) + columns.pieces(width) - columns.pieces(std::lcm(span, width));
     const double elements = real(volume(operand.transform.values())), panels = real(columns.pieces(unit.panel()));
 
-    double row = elements * (panels + real(runs)) * copy_cycles + panels * transforming(operand.transform);
-    if (tiling.matrix_stride() == 0) row += real(columns.pieces(width)) * row_overhead + real(runs) * run_overhead;
+    double row = elements * (panels + real(spans)) * copy_cycles + panels * transforming(operand.transform);
+    if (tiling.matrix_stride() == 0) row += real(columns.pieces(width)) * row_overhead + real(spans) * span_overhead;
     if (transposed) row += elements * panels * transpose_cycles;
     return row * real(transposed ? round_up(tiling.rows(), unit.panel()) : tiling.rows());
   }
@@ -146,7 +146,7 @@ class CostModel {
                   double block_line) const {
     if (operand.kept) return 0;
     const Tiling& tiling = operand.tiling;
-    const Index width = operand.turned ? block.rows : block.columns;
+    const Index width = operand.transposed ? block.rows : block.columns;
     const double jumps = width < tiling.channels ? real(tiling.span()) / real(width) : 0;
     const double tensor =
         tensors_exposed * lines(tiling.span()) * (times == 1 ? memory_cycles : line_cycles(2 * tiling.span()));
@@ -160,7 +160,7 @@ class CostModel {
   }
 
   const Product& product_;
-  const Schedule& s_;
+  const LoopNest& s_;
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -1,4 +1,4 @@
-// How a product is cut into blocks, tasks and steps.
+// How a product is cut into blocks, tasks and iterations.
 #pragma once
 
 #include "lockstep/cpu/convolution/block_layout.hpp"
@@ -23,27 +23,27 @@ struct Blocking {
 };
 
 /// One multiplication of blocks.
-struct Step {
+struct Iteration {
   Range rows, columns, depth;
   Index left_block, right_block;  ///< Among the shared blocks of the slice, or 0.
   bool loads_left, loads_right, starts_sum, ends_sum;
 };
 
 /// What follows from cutting a product in one way. Sizes are in floats.
-struct Schedule : Blocking {
+struct LoopNest : Blocking {
   Range all_rows, all_columns, all_depth;
   BlockLayout left, right, result;
   bool keeps_left, keeps_right;  ///< A kept operand is shared, and has one slice.
 
   // The micro-kernel reads `left` either way round, and needs whole panels in the rows of the other two.
   // It can read `right` from the tensor only if it does so just once.
-  Schedule(const Product& product, const Blocking& blocking)
+  LoopNest(const Product& product, const Blocking& blocking)
       : Blocking(blocking),
         all_rows{0, product.rows()},
         all_columns{0, product.columns()},
         all_depth{0, product.depth()},
         left(layout(product.left, rows, depth, product.unit,
-                    product.left.turned ? Storage::copied : plain(product.left, true))),
+                    product.left.transposed ? Storage::copied : plain(product.left, true))),
         right(layout(product.right, depth, columns, product.unit,
                      plain(product.right, whole_panels(product) && product.rows() <= product.unit.register_rows()))),
         result(layout(product.result, rows, columns, product.unit, plain(product.result, whole_panels(product)))),
@@ -63,9 +63,9 @@ struct Schedule : Blocking {
 
   /// Tasks are numbered through all the slices.
   Range slice_of(Index task) const { return all_depth.piece(task / tasks_in_slice(), slice); }
-  Index steps_in(Index task) const { return sweeps_columns() ? column_blocks() : slice_of(task).pieces(depth); }
+  Index iterations_in(Index task) const { return sweeps_columns() ? column_blocks() : slice_of(task).pieces(depth); }
 
-  Step step(Index task, Index n) const {
+  Iteration iteration(Index task, Index n) const {
     const Range sum = slice_of(task);
     const Index i = task % tasks_in_slice() / tasks_in_row();
     const Index j = sweeps_columns() ? n : task % tasks_in_row(), l = sweeps_columns() ? 0 : n;
@@ -98,12 +98,12 @@ struct Schedule : Blocking {
 
   /// The storage that gives a block the rows and columns of the product's matrix.
   static Storage plain(const Operand& operand, bool may_stay) {
-    if (operand.turned) return Storage::transposed;
+    if (operand.transposed) return Storage::transposed;
     return may_stay && operand.tiling.matrix_stride() != 0 ? Storage::in_place : Storage::copied;
   }
 
   static BlockLayout layout(const Operand& operand, Index height, Index width, VectorUnit unit, Storage storage) {
-    return {operand, operand.turned ? width : height, operand.turned ? height : width, storage, unit};
+    return {operand, operand.transposed ? width : height, operand.transposed ? height : width, storage, unit};
   }
 };
 

@@ -103,8 +103,8 @@ inline Product lower(const ops::ConvolutionSizes& sizes, Pass pass, const Forms&
   const Operand filter = operand(weights, &TiledAxes::filter, &Form::filter);
   const Operand target = operand(backward ? input : output, &TiledAxes::target, &Form::output);
 
-  if (pass == Pass::weight_gradient) return {target.turn(), source, filter};
-  return {source, backward ? filter : filter.turn(), target};
+  if (pass == Pass::weight_gradient) return {target.transpose(), source, filter};
+  return {source, backward ? filter : filter.transpose(), target};
 }
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -5,6 +5,8 @@
 
 #include "lockstep/cpu/convolution/prefetch.hpp"
 #include "lockstep/cpu/convolution/vector_unit.hpp"
+#include "lockstep/cpu/lanes.hpp"
+#include "lockstep/ops/register_tile.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
@@ -17,7 +19,7 @@ inline constexpr int fewest_busy_rows = 4;
 struct Multiplication {
   Block<const float> left, right;
   Block<float> result;
-  bool left_turned;
+  bool left_transposed;
   Index points, rows, panels, depth;
   bool accumulate;
   const float *next_left, *next_right;  ///< The blocks to fetch for the next multiplication, or null.
@@ -44,39 +46,11 @@ struct Lookaheads {
   PrefetchQueue& tensors;
 };
 
-template <int Rows>
-class RegisterTile {
- public:
-  /// Adds the outer product of a column of `left` and a row of `right`.
-  [[gnu::always_inline]] void add(const float* left, Index row_stride, const float* right) {
-    for_each([&](Vector& sum, Index row, Index lane) {
-      sum = multiply_add(left[row * row_stride], Vector::load(right + lane), sum);
-    });
-  }
-
-  [[gnu::always_inline]] void store(float* result, Index stride, bool accumulate) {
-    if (accumulate) {
-      for_each([&](Vector& sum, Index row, Index lane) { sum += Vector::load(result + row * stride + lane); });
-    }
-    for_each([&](Vector& sum, Index row, Index lane) { sum.store(result + row * stride + lane); });
-  }
-
- private:
-  [[gnu::always_inline]] void for_each(auto visit) {
-    LOCKSTEP_UNROLL
-    for (Index row = 0; row < Rows; ++row) {
-      LOCKSTEP_UNROLL
-      for (Index i = 0; i < panel_vectors; ++i) visit(sums_[row][i], row, i * Vector::width);
-    }
-  }
-
-  Vector sums_[Rows][panel_vectors] = {};
-};
-
 /// Computes some rows of one point's result, `Rows` at a time.
 template <int Rows>
 [[gnu::flatten]] void multiply_rows(const Multiplication& p, Range rows, Range columns, Lookaheads& ahead) {
-  const Index row_stride = p.left_turned ? 1 : p.left.row_stride, depth_stride = p.left_turned ? p.left.row_stride : 1;
+  const Index row_stride = p.left_transposed ? 1 : p.left.row_stride,
+              depth_stride = p.left_transposed ? p.left.row_stride : 1;
   for (Index row = rows.begin; row < rows.end; row += Rows) {
     for (Index column = columns.begin; column < columns.end; column += panel) {
       const float* left = p.left.data + row * row_stride;
@@ -86,17 +60,21 @@ template <int Rows>
       LOCKSTEP_UNROLL
       for (Index i = 0; i < Rows; ++i) __builtin_prefetch(result + i * p.result.row_stride, /*write=*/1);
 
-      RegisterTile<Rows> tile;
+      ops::RegisterTile<VectorLanes, Rows, panel_vectors> tile;
       Lookahead left_ahead = ahead.left, right_ahead = ahead.right;  // Copies stay in registers.
       LOCKSTEP_NO_UNROLL
       for (Index step = p.depth; step > 0; --step, left += depth_stride, right += p.right.row_stride) {
         left_ahead.advance();
         right_ahead.advance();
-        tile.add(left, row_stride, right);
+        tile.add_outer_product([&](int i) { return left[i * row_stride]; }, right);
       }
       ahead.left.next = left_ahead.next;
       ahead.right.next = right_ahead.next;
-      tile.store(result, p.result.row_stride, p.accumulate);
+      const auto at = [result, stride = p.result.row_stride](int i, int j) {
+        return result + i * stride + j * Vector::width;
+      };
+      if (p.accumulate) tile.for_each([&](Vector& sum, int i, int j) { sum += Vector::load(at(i, j)); });
+      tile.for_each([&](Vector& sum, int i, int j) { sum.store(at(i, j)); });
     }
   }
 }

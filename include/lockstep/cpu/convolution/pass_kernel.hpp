@@ -7,10 +7,11 @@
 
 #include "lockstep/cpu/convolution/finish.hpp"
 #include "lockstep/cpu/threads.hpp"
+#include "lockstep/ops/window.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-enum class Pass { forward, input_gradient, weight_gradient };
+using ops::Pass;
 
 /// In inference the weights stay the same from call to call, so a pass may keep them in its own form.
 enum class Use { training, inference };

@@ -9,7 +9,7 @@
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
-struct Plan {
+struct PassPlan {
   Forms forms{};
   bool mirrored = false;
   bool keeps_weights = false;
@@ -57,15 +57,15 @@ inline std::vector<Forms> accurate_forms(const ops::Window& window, const FormTa
 }
 
 /// The threads affect only how the result is shared out.
-inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use, const FormTable& table,
-                        VectorUnit unit = {}) {
+inline PassPlan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use, const FormTable& table,
+                            VectorUnit unit = {}) {
   const bool decides = use == Use::training && pass == Pass::forward;
-  std::multimap<double, Plan> candidates;
+  std::multimap<double, PassPlan> candidates;
   for (const Forms& forms :
        accurate_forms(sizes.window, table, decides ? deciding_amplification : most_amplification)) {
     for (const bool mirrored : {false, true}) {
       for (const bool keeps_weights : {false, true}) {
-        const Plan plan{forms, mirrored, keeps_weights, {}, unit};
+        const PassPlan plan{forms, mirrored, keeps_weights, {}, unit};
         if (keeps_weights && use != Use::inference) continue;
         const Product product = plan.product(sizes, pass);
         if (BlockingSearch::can_keep(product)) candidates.emplace(CostModel::least_cycles(product), plan);
@@ -74,7 +74,7 @@ inline Plan choose_plan(const ops::ConvolutionSizes& sizes, Pass pass, int threa
   }
 
   constexpr int most_searches = 16;  // with the weights kept, and as many without
-  Plan best;
+  PassPlan best;
   double best_cycles = BlockingSearch::impossible;
   for (Array<int, 2> searches{}; const auto& [least_cycles, plan] : candidates) {
     if (least_cycles >= best_cycles) break;

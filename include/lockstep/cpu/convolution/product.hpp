@@ -10,18 +10,18 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 struct Operand {
   Tiling tiling;
   TileTransform transform;
-  bool turned = false;  ///< The product's matrix is the transpose of the tiling.
-  bool kept = false;    ///< Its blocks are loaded beforehand, and serve many runs.
+  bool transposed = false;  ///< The product's matrix is the transpose of the tiling.
+  bool kept = false;        ///< Its blocks are loaded beforehand, and serve many runs.
 
-  Index rows() const { return turned ? tiling.columns() : tiling.rows(); }
-  Index columns() const { return turned ? tiling.rows() : tiling.columns(); }
+  Index rows() const { return transposed ? tiling.columns() : tiling.rows(); }
+  Index columns() const { return transposed ? tiling.rows() : tiling.columns(); }
 
   /// Where some rows and columns of the product's matrix lie in the tiling.
   Region region(Range some_rows, Range some_columns) const {
-    return turned ? Region{some_columns, some_rows} : Region{some_rows, some_columns};
+    return transposed ? Region{some_columns, some_rows} : Region{some_rows, some_columns};
   }
 
-  Operand turn() const { return {tiling, transform, !turned, kept}; }
+  Operand transpose() const { return {tiling, transform, !transposed, kept}; }
 };
 
 /// result = left * right.
@@ -38,7 +38,7 @@ struct Product {
   Index kept_size() const { return points() * depth() * (left.kept ? rows() : right.kept ? columns() : 0); }
 
   /// result' = right' * left': the same sums, with the vectors running along the result's other index.
-  Product mirrored() const { return {right.turn(), left.turn(), result.turn(), unit}; }
+  Product mirrored() const { return {right.transpose(), left.transpose(), result.transpose(), unit}; }
 };
 
 }  // namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution

@@ -26,17 +26,17 @@ class TileCopier {
   /// The floats between the elements of a tile, in the tensor.
   const Array<Index, 3>& strides() const { return strides_; }
 
-  /// Whether a run can be read where it lies, in whole panels.
-  bool is_readable(const Run& run) const {
-    return run.absent == 0 && run.offset + farthest_ + round_up(run.columns.size(), panel) <= span_;
+  /// Whether a span can be read where it lies, in whole panels.
+  bool is_readable(const ColumnSpan& span) const {
+    return span.absent == 0 && span.offset + farthest_ + round_up(span.columns.size(), panel) <= span_;
   }
 
-  /// Copies a run, with zeros for its padding, to elements `stride` apart. It overwrites whole panels.
-  void gather(const float* tensor, const Run& run, float* buffer, Index stride) const {
-    const Index count = run.columns.size(), start = run.offset, last_safe = span_ - round_up(count, panel);
+  /// Copies a span, with zeros for its padding, to elements `stride` apart. It overwrites whole panels.
+  void gather(const float* tensor, const ColumnSpan& span, float* buffer, Index stride) const {
+    const Index count = span.columns.size(), start = span.offset, last_safe = span_ - round_up(count, panel);
     for (const Element& element : elements_) {
       const Index offset = start + element.offset;
-      if ((element.bits & run.absent) != 0) {
+      if ((element.bits & span.absent) != 0) {
         for_each_vector(count, [&](Index i) { Vector{}.store(buffer + i); });
       } else if (offset <= last_safe) [[likely]] {
         for_each_vector(count, [&](Index i) { Vector::load(tensor + offset + i).store(buffer + i); });
@@ -47,19 +47,19 @@ class TileCopier {
     }
   }
 
-  /// The reverse of `gather`, which may add to what the tensor holds. It writes the run and nothing more.
-  void scatter(const float* buffer, Index stride, const Run& run, float* tensor, bool accumulate) const {
-    const Index count = run.columns.size(), start = run.offset;
+  /// The reverse of `gather`, which may add to what the tensor holds. It writes the span and nothing more.
+  void scatter(const float* buffer, Index stride, const ColumnSpan& span, float* tensor, bool accumulate) const {
+    const Index count = span.columns.size(), start = span.offset;
     for (const Element& element : elements_) {
-      if ((element.bits & run.absent) == 0) put(buffer, tensor + (start + element.offset), count, accumulate);
+      if ((element.bits & span.absent) == 0) put(buffer, tensor + (start + element.offset), count, accumulate);
       buffer += stride;
     }
   }
 
-  /// Finishes a run of these channels where it lies.
-  void finish(const Finish finish, const Run& run, Range channels, float* tensor) const {
+  /// Finishes a span of these channels where it lies.
+  void finish(const Finish finish, const ColumnSpan& span, Range channels, float* tensor) const {
     for (const Element& element : elements_) {
-      if ((element.bits & run.absent) == 0) finish.apply(tensor, run.offset + element.offset, channels);
+      if ((element.bits & span.absent) == 0) finish.apply(tensor, span.offset + element.offset, channels);
     }
   }
 

@@ -10,7 +10,7 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
 class TiledPass final : public PassKernel {
  public:
-  TiledPass(const ops::ConvolutionSizes& sizes, Pass pass, const Plan& plan)
+  TiledPass(const ops::ConvolutionSizes& sizes, Pass pass, const PassPlan& plan)
       : PassKernel(name_of(plan.forms) + (plan.keeps_weights ? ", weights kept" : "")),
         sizes_(sizes),
         pass_(pass),

@@ -24,8 +24,8 @@ struct TiledAxis {
   Index step() const { return scale * interleave; }
 
   Index corner(Index tile) const {
-    const Index turn = interleave == 1 ? 0 : tile % interleave;
-    return origin + scale * ((tile - turn) * advance + turn);
+    const Index phase = interleave == 1 ? 0 : tile % interleave;
+    return origin + scale * ((tile - phase) * advance + phase);
   }
 
   /// A bit for each element that lies outside, given the position of the first.
@@ -62,7 +62,7 @@ struct Tile {
 };
 
 /// Columns of one tile that are contiguous in memory.
-struct Run {
+struct ColumnSpan {
   Range columns;        ///< Counted from the first of the region.
   Index offset = 0;     ///< Of the first element, were it inside the tensor.
   unsigned absent = 0;  ///< The planes and lines in the padding, as `element_bits`.
@@ -124,15 +124,15 @@ struct Tiling {
   /// Whether the folds along the width follow each other in memory.
   bool folds_adjoin() const { return axes[2].fold_step * position_stride == channels; }
 
-  /// Calls `visit(row, run)` for each run of a region, in reading order. Rows count from the region's first.
-  void for_each_run(const Region& region, auto visit) const {
+  /// Calls `visit(row, span)` for each span of a region, in reading order. Rows count from the region's first.
+  void for_each_span(const Region& region, auto visit) const {
     const Index stride = matrix_stride();
     Tile current = tile(region.rows.begin);
     for (Index row = 0; row < region.rows.size(); ++row) {
       if (stride != 0) {
-        visit(row, Run{{0, region.columns.size()}, (region.rows.begin + row) * stride + region.columns.begin});
+        visit(row, ColumnSpan{{0, region.columns.size()}, (region.rows.begin + row) * stride + region.columns.begin});
       } else {
-        for_each_run(current, region.columns, [&](const Run& run) { visit(row, run); });
+        for_each_span(current, region.columns, [&](const ColumnSpan& span) { visit(row, span); });
         advance(current);
       }
     }
@@ -149,8 +149,8 @@ struct Tiling {
     ++tile.sample;
   }
 
-  /// A tile's folds along the width make one run if they adjoin and the padding treats them alike.
-  void for_each_run(const Tile& tile, Range columns, auto visit) const {
+  /// A tile's folds along the width make one span if they adjoin and the padding treats them alike.
+  void for_each_span(const Tile& tile, Range columns, auto visit) const {
     const TiledAxis &depth = axes[0], &height = axes[1], &width = axes[2];
     const Array<Index, 3> strides = position_strides();
     const Index front = depth.corner(tile.index[0]), top = height.corner(tile.index[1]);
@@ -168,9 +168,9 @@ struct Tiling {
           if (column >= columns.end) return;
           const Range part = columns.overlap({column, column + length});
           if (part.empty()) continue;
-          visit(Run{{part.begin - columns.begin, part.end - columns.begin},
-                    line + x * strides[2] + part.begin - column,
-                    element_bits(depth.absent(z), height.absent(y), s == 0 ? leftmost : width.absent(x))});
+          visit(ColumnSpan{{part.begin - columns.begin, part.end - columns.begin},
+                           line + x * strides[2] + part.begin - column,
+                           element_bits(depth.absent(z), height.absent(y), s == 0 ? leftmost : width.absent(x))});
         }
       }
     }

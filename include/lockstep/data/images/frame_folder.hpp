@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
-#include "lockstep/media/images/decode_image.hpp"
 #include "lockstep/data/images/frame_names.hpp"
 #include "lockstep/data/images/image_stamp.hpp"
 #include "lockstep/data/layouts/open_data_set.hpp"
+#include "lockstep/media/content_digest.hpp"
+#include "lockstep/media/images/decode_image.hpp"
 
 namespace lockstep {
 

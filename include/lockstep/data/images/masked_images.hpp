@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/image_readers.hpp"
-#include "lockstep/media/images/image_header.hpp"
 #include "lockstep/data/images/image_stamp.hpp"
 #include "lockstep/data/images/mask_values.hpp"
 #include "lockstep/data/layouts/class_names.hpp"
 #include "lockstep/data/layouts/mask_lists.hpp"
 #include "lockstep/data/on_all_cores.hpp"
+#include "lockstep/media/content_digest.hpp"
+#include "lockstep/media/images/image_header.hpp"
 
 namespace lockstep {
 

@@ -1,8 +1,8 @@
 // Reads a JPEG or PNG file as upright RGB.
 #pragma once
 
-#include "lockstep/media/file.hpp"
 #include "lockstep/data/image_readers.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/media/images/decode_image.hpp"
 
 namespace lockstep {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/media/file.hpp"
 #include "lockstep/data/image_readers.hpp"
+#include "lockstep/media/file.hpp"
 #include "lockstep/media/images/decode_image.hpp"
 
 namespace lockstep {

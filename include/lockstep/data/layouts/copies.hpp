@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/media/content_digest.hpp"
 #include "lockstep/data/on_all_cores.hpp"
+#include "lockstep/media/content_digest.hpp"
 
 namespace lockstep::detail {
 

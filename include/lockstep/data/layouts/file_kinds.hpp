@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "lockstep/media/file.hpp"
 #include "lockstep/data/layouts/set_names.hpp"
+#include "lockstep/media/file.hpp"
 
 namespace lockstep::detail {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/subset.hpp"
+#include "lockstep/io/file_names.hpp"
 
 namespace lockstep::detail {
 

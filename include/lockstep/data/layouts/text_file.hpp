@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lockstep/media/file.hpp"
-#include "lockstep/io/file_names.hpp"
 #include "lockstep/data/layouts/unicode.hpp"
+#include "lockstep/io/file_names.hpp"
+#include "lockstep/media/file.hpp"
 
 namespace lockstep::detail {
 

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
+#include "lockstep/io/file_names.hpp"
 #include "lockstep/media/bytes.hpp"
 #include "lockstep/media/file.hpp"
-#include "lockstep/io/file_names.hpp"
 
 namespace lockstep::detail::ffmpeg {
 

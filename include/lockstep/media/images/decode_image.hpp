@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "lockstep/io/stb_write.hpp"
 #include "lockstep/media/images/image_header.hpp"
 #include "lockstep/media/images/stb.hpp"
-#include "lockstep/io/stb_write.hpp"
 
 namespace lockstep::detail {
 

@@ -165,23 +165,23 @@ class FusedConvolutionKernel final : public Kernel<B> {
     backend_.reduce(positions, a_.channels, body, at.scratch);
   }
 
-  template <template <class> class Pass, bool Compiled = true, bool Simple = true>
+  template <template <class> class Body, bool Compiled = true, bool Simple = true>
   void run([[maybe_unused]] int positions, [[maybe_unused]] const Addresses<B>& at) {
     using Lanes = typename B::Lanes;
     if constexpr (Compiled) {
       if (a_.channels % Lanes::width == 0)
-        return reduce<Pass<ops::Epilogue<Lanes, Stored, true, Simple>>>(positions, at);
+        return reduce<Body<ops::Epilogue<Lanes, Stored, true, Simple>>>(positions, at);
       if constexpr (Uses.channels % Lanes::width != 0)
-        return reduce<Pass<ops::Epilogue<Lanes, Stored, false, Simple>>>(positions, at);
+        return reduce<Body<ops::Epilogue<Lanes, Stored, false, Simple>>>(positions, at);
     }
     throw Error("layer {} has no kernel: the operations of a network must not depend on its Dynamic extents", name_);
   }
 
   /// For the passes that may meet any activation.
-  template <template <class> class Pass, bool Compiled = true>
+  template <template <class> class Body, bool Compiled = true>
   void run_unpooled(int positions, const Addresses<B>& at) {
-    a_.after.is_simple() ? run<Pass, Compiled>(positions, at)
-                         : run<Pass, Compiled && Uses.activations, false>(positions, at);
+    a_.after.is_simple() ? run<Body, Compiled>(positions, at)
+                         : run<Body, Compiled && Uses.activations, false>(positions, at);
   }
 
   B& backend_;

@@ -167,7 +167,7 @@ class OperationKernel final : public Kernel<B> {
 template <class Op, ops::Capacity Room = ops::Capacity{}, class B>
 KernelPointer<B> make_body_kernel(B& backend, const KernelContext& context) {
   if constexpr (requires { requires Op::channelwise; } ||
-                (B::HostLanes::width > 1 && requires { requires Op::wide_on_host; })) {
+                (B::HostLanes::width > 1 && requires { requires Op::vectorised_on_cpu; })) {
     const auto fills = [](const graph::Value& value) {
       return seen_by<Op>(value.shape).channels() % B::Lanes::width == 0;
     };

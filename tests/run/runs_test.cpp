@@ -1,0 +1,13 @@
+// The cases share one network, so they share one unit.
+#include "infer/predictor_cases.hpp"
+#include "infer/predictor_choice_cases.hpp"
+#include "io/reader_cases.hpp"
+#include "run/data_set_cases.hpp"
+#include "run/folder_cases.hpp"
+#include "run/large_report_cases.hpp"
+#include "run/release_cases.hpp"
+#include "run/report_cases.hpp"
+#include "run/resume_cases.hpp"
+#include "train/fit_cases.hpp"
+#include "train/task_cases.hpp"
+#include "weights/weight_file_cases.hpp"
