@@ -35,8 +35,22 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "binary": F.binary_cross_entropy_with_logits,
     "squares": F.mse_loss,
 }
+# What a `forward` is written with. Permutes are copied, since lockstep's outputs are dense.
+FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "times_first_row": lambda x: x * x[:, :1],
+    "minus_first_column": lambda x: x - x[..., :1],
+    "sum_last": lambda x: x.sum(3),
+    "mean_middle": lambda x: x.mean(2),
+    "max_first": lambda x: x.amax(1),
+    "softmax": lambda x: x.softmax(-1),
+    "swap_outer": lambda x: x.transpose(1, 2).contiguous(),
+    "swap_inner": lambda x: x.transpose(2, 3).contiguous(),
+    "matmul": lambda x: x @ x,
+    "matmul_transposed": lambda x: x @ x.mT,
+    "attention": lambda x: F.scaled_dot_product_attention(x, x, x),
+}
 # PyTorch's layers for sequences take their channels last, as all of lockstep's do.
-FOR_SEQUENCES = ("lstm_256", "layer_norm", "embedding_20000_256")
+FOR_SEQUENCES = ("lstm_256", "layer_norm", "embedding_20000_256", *FUNCTIONS)
 
 
 class Function(nn.Module):
@@ -65,6 +79,8 @@ def make_layer(layer: Json, x: Tensor, first: bool) -> nn.Module:
     elif kind in ("max_pool", "average_pool"):
         name = "MaxPool" if kind == "max_pool" else "AvgPool"
         module = getattr(nn, f"{name}{rank}d")(layer["size"], layer["stride"], layer["pad"])
+    elif kind in FUNCTIONS:
+        module = Function(FUNCTIONS[kind])
     elif kind in ACTIVATIONS:
         module = ACTIVATIONS[kind](inplace=not first)
     else:

@@ -1,14 +1,34 @@
 // Each mistake must give one short error. CMakeLists.txt says what it must contain. With none chosen, all is well.
-#include "lockstep/runtime/network.hpp"
+#include "lockstep/lockstep.hpp"
 
 using namespace lockstep;
 
 using Block = Sequential<Conv3d<3, 3, 3, 8, Valid>, ReLU, MaxPool3d<2, 2, 2>>;
 using Clip = Input<8, 16, 16, 3>;
 
-#if defined(DENSE_WITHOUT_FLATTEN)
-using Net = Network<Clip, Block, Dense<6>>;
-#elif defined(TOO_DEEP)
+struct Written {
+  static constexpr auto forward(auto x) {
+#if defined(BROADCAST)
+    return layer<ReLU>(x + mean<3>(x));
+#elif defined(MATMUL)
+    return softmax(matmul(x, x));
+#elif defined(ATTENTION)
+    return attention(x, slice<3, 0, 4>(x), x);
+#elif defined(RESHAPE)
+    return reshape<5, -1>(x);
+#elif defined(LAYER_IN_FORWARD)
+    return layer<"conv", Conv2d<3, 3, 8>>(x);
+#elif defined(NO_NAME)
+    return layer<Dense<4>>(x);
+#elif defined(SHARED_NAME)
+    return layer<"fc", Dense<4>>(layer<"fc", Dense<4>>(x));
+#else
+    return x * 2;
+#endif
+  }
+};
+
+#if defined(TOO_DEEP)
 using Net = Network<Clip, Block, Block, Block, GlobalAvgPool, Dense<6>>;
 #elif defined(WRONG_RANK)
 using Net = Network<Clip, Conv2d<3, 3, 8>>;
@@ -25,14 +45,14 @@ using Net = Network<Clip, MaxPool3d<2, 2, 2, NoBias>>;
 #elif defined(NO_INPUT)
 using Net = Network<Block, GlobalAvgPool>;
 #else
-using Net = Network<Clip, Block, GlobalAvgPool, Dense<6>>;
+using Net = Network<Clip, Block, Written, GlobalAvgPool, Dense<6>>;
 #endif
 
-Inputs use(const Net& net) {
+float use(Net& net) {
 #if defined(WRONG_TENSOR)
-  return net.inputs(Tensor<float, Dynamic, 8, 16, 16, 1>(2));
+  const Tensor<float, Dynamic, 8, 16, 16, 1> clips(2);
 #else
-  static const Tensor<float, Dynamic, 8, 16, 16, 3> clips(2);
-  return net.inputs(clips);
+  const Tensor<float, Dynamic, 8, 16, 16, 3> clips(2);
 #endif
+  return Trainer{net, SoftmaxCrossEntropy{}, SGD{}}.step(clips, Tensor<int, Dynamic>(2));
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/system_cases.hpp"
 #include "lockstep/core/tensor.hpp"
 #include "support/numbers.hpp"
 

@@ -5,6 +5,7 @@
 #include "data/counting_videos.hpp"
 #include "data/framing_cases.hpp"
 #include "data/sampling_cases.hpp"
+#include "support/child_process.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -141,4 +142,18 @@ TEST_CASE("frames in memory are a video") {
   const MemoryVideo video("camera", frame.rgb, frame.size, 30);
   CHECK(corner_error(read_pictures(video, {0}, {16, 12}).at(0).view(), card_colours(2)) == 0);
   check_refused([&] { MemoryVideo("camera", frame.rgb, {60, 48}, 30); }, {"camera", "whole number"});
+}
+
+TEST_CASE("a child of fork is told that a loader's threads are gone, and can destroy it") {
+  const Counted counted(9);
+  auto loader = std::make_unique<Loader>(counted.videos, counted.videos.train,
+                                         LoaderOptions{.frames = 4, .height = 6, .width = 6, .batch = 2});
+  loader->start(0, 0);
+  REQUIRE(loader->next());
+  CHECK(holds_in_child([&] {
+    const bool refused = throws_with("do not survive fork", [&] { loader->next(); });
+    loader.reset();
+    return refused;
+  }));
+  CHECK(loader->next());
 }

@@ -95,6 +95,12 @@ TEST_CASE("bad settings are refused by name") {
                        Error);
   CHECK_THROWS_WITH_AS(logits.step(SoftmaxCrossEntropy{}, labels, Optimizers{SGD{}}.on({"0.b"}, Adam{})),
                        doctest::Contains("names the layer '0.b', but no variable"), Error);
+  CHECK_THROWS_WITH_AS(logits.step(SoftmaxCrossEntropy{}, labels, Optimizers{SGD{}}.on({""}, Adam{})),
+                       doctest::Contains("the empty name"), Error);
+  CHECK_THROWS_WITH_AS(logits.step(SoftmaxCrossEntropy{}, labels, Optimizers{SGD{}}.clip_values(1, {""})),
+                       doctest::Contains("the empty name"), Error);
+  CHECK_THROWS_WITH_AS(void(Optimizers{SGD{}}.on({}, Adam{})), doctest::Contains("at least one layer"), Error);
+  CHECK_THROWS_WITH_AS(void(Optimizers{SGD{}}.accumulate(0)), doctest::Contains("over 0 steps"), Error);
   CHECK_THROWS_WITH_AS(void(Optimizers{SGD{}}.clip_norm(0)), "gradients cannot be clipped to 0", Error);
   CHECK_THROWS_WITH_AS(void(Optimizers{SGD{}}.average(1)), doctest::Contains("a decay between 0 and 1"), Error);
 }

@@ -5,7 +5,9 @@ if(LOCKSTEP_SANITIZE)  # the others run compilers
   return()
 endif()
 
-# Only linted here: `consume` builds them.
+# Only linted here: the scripts build them.
+add_library(seeded_runs OBJECT EXCLUDE_FROM_ALL seeded_runs.cpp)
+target_link_libraries(seeded_runs PRIVATE test_main lockstep::prebuilt)
 if(TARGET lockstep::video)
   add_library(consumers OBJECT EXCLUDE_FROM_ALL consumer/train_videos.cpp core_only/main.cpp core_only/train.cpp)
   target_link_libraries(consumers PRIVATE lockstep_settings lockstep::prebuilt lockstep::video)
@@ -40,6 +42,8 @@ endfunction()
 script_test(headers_alone check-headers)
 script_test(includes_one_way check-includes)
 script_test(manual check-manual)
+script_test(compilers_agree check-compilers)
+lockstep_tests_run(LOCKSTEP_CLANG compilers_agree)
 # It makes its machines out of /usr, so the libraries must be the system's.
 if(TARGET lockstep::video AND LOCKSTEP_FMT_DIR STREQUAL /usr/include AND LOCKSTEP_FFMPEG_libavcodec_PREFIX STREQUAL /usr)
   script_test(absent_dependencies check-absent -DLOCKSTEP_NATIVE=${LOCKSTEP_NATIVE})

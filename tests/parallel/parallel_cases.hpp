@@ -46,6 +46,20 @@ void check_parallel(int replicas, const auto& device) {
     CHECK(relative_error(trainer.predict(batch.clips), alone.predict(batch.clips)) < 1e-4);
   }
 
+  SUBCASE("by default, norms are synchronised in just those steps in which a share is under 8") {
+    options.synchronise_norms.reset();
+    auto trainer = wrap(net);
+    const Index all = Index{replicas} * Launcher{}.ranks;
+    const auto distance_after = [&](Index size) {
+      const SmallBatch batch(size);
+      step_on_share(trainer, batch), alone.step(batch.clips, batch.labels);
+      return relative_error(change_of(net), change_of(alone_net));
+    };
+    CHECK(distance_after(8 * all - 1) < 1e-4);
+    CHECK(distance_after(all + 2) < 1e-4);
+    CHECK((distance_after(8 * all) > 1e-3) == (all > 1));
+  }
+
   SUBCASE("weighted and ignored rows, lengths, clipping and the moving average equal one replica's") {
     WordNet words, words_alone;
     auto trainer = Parallel<Policy, Dynamic>::wrap(words, weighted_loss(), mixed_optimizers(), options);

@@ -8,7 +8,18 @@ using namespace lockstep;
 using namespace lockstep::test;
 
 namespace {
-/// Trains on 65 videos, each of one brightness, in batches of 64.
+/// Halves a layer's weights after each epoch.
+struct Shrink : Callback {
+  explicit Shrink(SmallNet& own) : net(own) {}
+  void on_epoch(RunState& /*run*/) override {
+    std::vector<float> weights = net.variable("9.weight");
+    for (float& weight : weights) weight /= 2;
+    net.set_variable("9.weight", weights);
+  }
+  SmallNet& net;
+};
+
+/// Trains on 65 videos, each of one brightness, in batches of 64, with a callback that sets weights.
 template <class Policy>
 void check_fit(int replicas) {
   std::vector<std::vector<std::uint8_t>> pixels;
@@ -24,9 +35,11 @@ void check_fit(int replicas) {
   SmallNet net, alone_net;
   auto trainer = Parallel<Policy, Dynamic>::wrap(net, SoftmaxCrossEntropy{}, SGD{0.05},
                                                  {.replicas = replicas, .synchronise_norms = true});
-  const FitResult result = trainer.fit(videos, {.epochs = 3, .batch = 64, .out = folder / "run", .progress = nullptr});
-  const FitResult expected =
-      Trainer{alone_net, SoftmaxCrossEntropy{}, SGD{0.05}}.fit(videos, {.epochs = 3, .batch = 64, .progress = nullptr});
+  Shrink shrink(net), alone_shrink(alone_net);
+  const FitResult result = trainer.fit(
+      videos, {.epochs = 3, .batch = 64, .out = folder / "run", .progress = nullptr, .callbacks = {&shrink}});
+  const FitResult expected = Trainer{alone_net, SoftmaxCrossEntropy{}, SGD{0.05}}.fit(
+      videos, {.epochs = 3, .batch = 64, .progress = nullptr, .callbacks = {&alone_shrink}});
   CHECK(result.steps == 6);
   CHECK(result.loss == doctest::Approx(expected.loss).epsilon(1e-4));
   CHECK(result.held_out.accuracy == expected.held_out.accuracy);

@@ -14,12 +14,12 @@
 //                                      place of a missing `output`, `input_gradient` or `variable_gradient`
 //   channelwise = true                 it only moves, adds and scales channels, so it can take several at once
 //   elementwise = true                 it also ignores shapes, so a row counts as one position
-//   vectorised_on_cpu = true                on the CPU it can take several channels at once, and knows that it does
+//   vectorised_on_cpu = true           on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
 //   constant = true                    no gradient flows through it, so it needs no `input_gradient`
 //   input_count = 2                    `Apply` gives it so many inputs, not one; `Dynamic` for any number
-//   multiplies = true                  a stage may call `run.multiply(product, left, right, result)`; see
-//   ops/matmul.hpp kind()                             its name in summaries, if one type serves several layers
+//   multiplies = true                  a stage may call `run.multiply(...)`, the back end's matrix product
+//   kind()                             its name in summaries, if one type serves several layers
 #pragma once
 
 #include <algorithm>
