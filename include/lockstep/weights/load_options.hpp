@@ -10,7 +10,7 @@ namespace lockstep {
 /// `layer10.weight`. The empty name stands for everything.
 struct LoadOptions {
   struct Rename {
-    std::string from;  ///< in the file
+    std::string from;  ///< in the file; a prefix that is found may be left out, and a converted name serves too
     std::string to;    ///< in the network
   };
   std::vector<Rename> rename{};  ///< the first that fits a tensor applies; `only` and `skip` see the new names

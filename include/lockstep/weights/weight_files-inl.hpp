@@ -1,6 +1,7 @@
 // Defines what weights/weight_files.hpp declares.
 #pragma once
 
+#include "lockstep/weights/known_files.hpp"
 #include "lockstep/weights/stored_normalisation.hpp"
 #include "lockstep/weights/tensor_matcher.hpp"
 #include "lockstep/weights/weight_files.hpp"
@@ -18,6 +19,40 @@ inline safetensors::Reader open_weights(const std::filesystem::path& path) {
     if (start != "PK\x03\x04" && start != "\x80\x02\x8a\x0a") throw;  // how torch.save's two formats begin
     throw Error("{} is a zip or pickle file, as torch.save writes: convert it to safetensors, as docs/weights.md shows",
                 path.string());
+  }
+}
+
+/// A run has written its files from a network, so any liberty with their keys could only hide a mistake.
+inline Matching matching_for(const safetensors::Reader& file) {
+  const bool is_of_a_run = file.metadata().contains("lockstep_checkpoint") || !run_file_of(file).empty();
+  return is_of_a_run ? Matching::exact : Matching::published;
+}
+
+inline std::string describe_misfit(const safetensors::Reader& file, const Match& match) {
+  std::string text;
+  if (const std::string kind = looks_like(file); !kind.empty()) text += "\n  it looks like " + kind;
+  if (const std::string how = match.reading.description(); !how.empty())
+    text += "\n  its keys were read " + printable(how);
+  return text + match.differences.text();
+}
+
+/// Throws before it changes a value, unless the match is complete.
+inline void read_matched(safetensors::Reader& file, std::span<const StoredVariable<float>> tensors,
+                         const Match& match) {
+  if (!match.differences.empty())
+    throw Error("{} does not fit the network:{}", file.name(), describe_misfit(file, match));
+  std::vector<float> values;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    if (match.keys[k].empty()) continue;
+    const graph::Variable& variable = *tensors[k].variable;
+    float* const flat = tensors[k].flat;
+    const bool is_direct = is_stored_as_is(variable);
+    if (!is_direct) values.resize(std::max(values.size(), static_cast<std::size_t>(variable.size())));
+    for (float* next = is_direct ? flat + variable.offset : values.data(); const std::string& key : match.keys[k]) {
+      file.read(key, next);
+      next += file.entries().at(key).shape.size();
+    }
+    if (!is_direct) for_each_stored_element(variable, [&](Index i, Index j) { flat[i] = values.data()[j]; });
   }
 }
 
@@ -42,26 +77,8 @@ LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& 
   save_variables(path, stored_variables(weights, weights.read()), detail::metadata_of(weights.normalisation()));
 }
 
-LOCKSTEP_COMPILED std::vector<StoredVariable<float>> load_variables(safetensors::Reader& file,
-                                                                    const std::vector<StoredVariable<float>>& tensors,
-                                                                    const LoadOptions& options) {
-  detail::TensorMatcher matcher(file, options);
-  std::vector<StoredVariable<float>> matched;
-  for (const auto& [name, variable, flat] : tensors) {
-    if (const auto key = matcher.match(name, *variable)) matched.push_back({*key, variable, flat});
-  }
-  matcher.finish();
-  std::vector<float> values;
-  for (const auto& tensor : matched) {
-    if (is_stored_as_is(*tensor.variable)) {
-      file.read(tensor.key, tensor.flat + tensor.variable->offset);
-      continue;
-    }
-    values.resize(std::max(values.size(), static_cast<std::size_t>(tensor.variable->size())));
-    file.read(tensor.key, values.data());
-    for_each_stored_element(*tensor.variable, [&](Index i, Index j) { tensor.flat[i] = values.data()[j]; });
-  }
-  return matched;
+LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors) {
+  detail::read_matched(file, tensors, detail::best_match(file, tensors, {}, detail::Matching::exact));
 }
 
 LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path) {
@@ -78,10 +95,11 @@ LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& 
   // A whole file needs none of the old values, so it can replace those that were lost with a device.
   if (!options.only.empty() || !options.skip.empty())
     std::copy_n(weights.read(), weights.layout().size, staging.data<float>());
-  const auto loaded = load_variables(file, stored_variables(weights, staging.data<float>()), options);
+  const auto tensors = stored_variables(weights, staging.data<float>());
+  const detail::Match match = detail::best_match(file, tensors, options, detail::matching_for(file));
+  detail::read_matched(file, tensors, match);
   // The normalisation belongs to the layer that reads the pixels. Loading only a head leaves it as it is.
-  const bool has_first_layer =
-      weights.variables().empty() || (!loaded.empty() && loaded[0].variable == weights.variables().data());
+  const bool has_first_layer = tensors.empty() || !match.keys[0].empty();
   const auto normalisation = has_first_layer ? detail::stored_normalisation(file) : weights.normalisation();
   weights.adopt(std::move(staging));
   weights.set_normalisation(normalisation);

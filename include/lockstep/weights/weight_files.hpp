@@ -34,11 +34,8 @@ template <class Float>
 void save_variables(const std::filesystem::path& path, const std::vector<StoredVariable<Float>>& tensors,
                     std::map<std::string, std::string> metadata = {});
 
-/// The file must hold exactly the chosen tensors. If it does not, the error lists every difference.
-/// Returns the tensors that it has read, under the file's keys.
-LOCKSTEP_COMPILED std::vector<StoredVariable<float>> load_variables(safetensors::Reader& file,
-                                                                    const std::vector<StoredVariable<float>>& tensors,
-                                                                    const LoadOptions& options = {});
+/// The file must hold exactly these tensors, under these keys. If it does not, the error says how it differs.
+LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vector<StoredVariable<float>>& tensors);
 
 /// Writes the variables and the normalisation. A failure leaves an existing file as it was.
 LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& weights);
@@ -46,7 +43,7 @@ LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& 
 /// The keys of a weights file.
 LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path);
 
-/// Changes the weights only once the whole file has been read.
+/// Takes published files as they are; see docs/weights.md. Changes the weights only once the whole file has been read.
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options);
 
 }  // namespace lockstep

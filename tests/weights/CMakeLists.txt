@@ -1,0 +1,1 @@
+lockstep_test(weights SOURCES published_files_test.cpp LINK lockstep::prebuilt)
