@@ -43,6 +43,15 @@ struct Census {
     if (!sought.empty() && (name == sought || path.is(sought)) && ++matches == 1) outputs[0] = value.sample_shape();
   }
 
+  /// Adds all that has been counted since `before`, so many more times. Returns false if it must see each layer itself.
+  constexpr bool count_again(const Census& before, int times) {
+    if (!sought.empty() || recomputed > 0 || before.recomputed > 0) return false;
+    for (const auto total : {&Census::parameters, &Census::trained, &Census::stored, &Census::activations}) {
+      if (this->*total != Dynamic) this->*total += times * (this->*total - before.*total);
+    }
+    return true;
+  }
+
   /// Also true for a network that has been refused, which has had its error.
   constexpr bool has_one_output_of_rank(int rank) const {
     return refusal.happened || (output_count == 1 && outputs[0].rank() == rank);

@@ -75,6 +75,12 @@ class Lowering {
     return enter_each(all_erased<Layers...>, x);
   }
 
+  /// Lowers children of one type that follow one another.
+  template <class L>
+  constexpr Value copies(int count, const Value& x) {
+    return enter_copies(erased<L>, count, x);
+  }
+
   /// Lowers a layer that stands in its wrapper's position.
   template <class L>
   constexpr Value inside(const Value& x) {
@@ -215,6 +221,13 @@ class Lowering {
     return !refusal_.happened;
   }
 
+  /// The place of the innermost numbered layer in its container. It may change settings, but not operations or shapes.
+  constexpr int position() const {
+    int depth = path_.depth;
+    while (depth > 0 && path_.scopes[depth].position == Scope::unnumbered) --depth;
+    return path_.scopes[depth].position;
+  }
+
   constexpr Index classes() const { return extents_.classes; }
   constexpr Index vocabulary() const { return extents_.vocabulary; }
   constexpr Index whole_batch() const { return extents_.whole_batch; }
@@ -266,6 +279,35 @@ class Lowering {
     Value y = x;
     for (const AnyLayer& layer : layers) y = enter(layer, layer.numbered, y);
     return y;
+  }
+
+  /// Whether two values, or two tuples, differ in nothing but their ids.
+  constexpr bool are_alike(const Value& a, const Value& b) const {
+    for (int k = 0; k < a.count && a.count == b.count; ++k) {
+      Value own = member(a, k);
+      own.id = member(b, k).id;
+      if (own != member(b, k)) return false;
+    }
+    return a.count == b.count;
+  }
+
+  /// Compilers limit the steps of a constant evaluation. So once a copy gives the shape that it was given, a sink that
+  /// only counts is told that the remaining copies are the same.
+  [[gnu::noinline]] constexpr Value enter_copies(const AnyLayer& layer, int count, Value x) {
+    for (int left = count - 1; left >= 0; --left) {
+      if constexpr (requires { sink_.count_again(sink_, left); }) {
+        const Sink before = sink_;
+        int& position = path_.scopes[path_.depth].children;
+        const int first = position, recomputed = recomputed_count_;
+        const Value given = std::exchange(x, enter(layer, layer.numbered, x));
+        if (!are_alike(given, x) || recomputed != recomputed_count_ || !sink_.count_again(before, left)) continue;
+        position += left * (position - first);
+        break;
+      } else {
+        x = enter(layer, layer.numbered, x);
+      }
+    }
+    return x;
   }
 
   [[gnu::noinline]] constexpr Value enter_named(const AnyLayer& layer, std::string_view name, const Value& x) {

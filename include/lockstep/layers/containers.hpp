@@ -45,9 +45,8 @@ struct Splice : Sequential<Layers...> {
 /// A sequence of `Count` copies, each with its own variables.
 template <int Count, class Inner>
 struct Repeat {
-  static constexpr graph::Value lower(auto& lowering, graph::Value x) {
-    for (int copy = 0; copy < Count; ++copy) x = lowering.template child<Inner>(x);
-    return x;
+  static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
+    return lowering.template copies<Inner>(Count, x);
   }
 };
 
