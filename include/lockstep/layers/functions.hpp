@@ -3,6 +3,7 @@
 
 #include "lockstep/layers/function_call.hpp"
 #include "lockstep/layers/math_functions.hpp"
+#include "lockstep/layers/position_functions.hpp"
 #include "lockstep/layers/shape_functions.hpp"
 
 namespace lockstep {

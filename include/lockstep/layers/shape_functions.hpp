@@ -133,6 +133,15 @@ constexpr H pad(const H& x) {
   return apply_operation<function::pad>(ops::Concatenate{Axis, Before, After}, x);
 }
 
+template <int Axis, AnyHandle H>
+constexpr H pad(const H& x, Extent before, Extent after) {
+  const bool known = before.known() && after.known();
+  H result = apply_operation<function::pad>(
+      known ? ops::Concatenate{Axis, before.value(), after.value()} : ops::Concatenate{Axis}, x);
+  if (!known) result.value.shape[result.axis(Axis)] = Dynamic;
+  return result;
+}
+
 /// Moves each entry `Shift` places on, and those that pass the end round to the start.
 template <int Axis, int Shift, AnyHandle H>
 constexpr H roll(const H& x) {
@@ -158,6 +167,14 @@ constexpr H interpolate(const H& x, std::initializer_list<Extent> extents) {
 template <int... Extents, AnyHandle H>
 constexpr H interpolate(const H& x) {
   return interpolate(x, {Extent(Extents)...});
+}
+
+/// The same with cubics through four inputs, as PyTorch's `bicubic`.
+template <AnyHandle H>
+constexpr H interpolate_cubic(const H& x, std::initializer_list<Extent> extents) {
+  return as_function<function::interpolate>(std::array{x}, [&] {
+    return H{x.lowering, detail::resample(*x.lowering, ops::Resample::Kind::cubic, dims_of(x, extents), x.value)};
+  });
 }
 
 }  // namespace functions

@@ -15,6 +15,7 @@
 #include "lockstep/ops/matmul.hpp"
 #include "lockstep/ops/overlap_add.hpp"
 #include "lockstep/ops/pool.hpp"
+#include "lockstep/ops/positions.hpp"
 #include "lockstep/ops/reduce.hpp"
 #include "lockstep/ops/resample.hpp"
 #include "lockstep/ops/sources.hpp"
@@ -23,9 +24,10 @@
 
 namespace lockstep::ops {
 
-using BuiltIn = TypeList<Input, Convolution, BatchNorm, Activation, MaxPool, AveragePool, GlobalAverage, Elementwise,
-                         View, Concatenate, Reduce, Softmax, Hardmax, MatMul, Upsample, Resample, Dropout, DropRow,
-                         LocalResponseNorm, GroupNorm, LayerNorm, RmsNorm, Embedding, LstmRecurrence, OverlapAdd,
-                         Parameter, OneHot, Detach, WholeBatch, OwnPlace, MaskPadding>;
+using BuiltIn =
+    TypeList<Input, Convolution, BatchNorm, Activation, MaxPool, AveragePool, GlobalAverage, Elementwise, View,
+             Concatenate, Reduce, Softmax, Hardmax, MatMul, Upsample, Resample, Dropout, DropRow, Sinusoids,
+             OneHotDistances, OneHotCoordinates, LocalResponseNorm, GroupNorm, LayerNorm, RmsNorm, Embedding,
+             LstmRecurrence, OverlapAdd, Parameter, OneHot, Detach, WholeBatch, OwnPlace, MaskPadding>;
 
 }  // namespace lockstep::ops

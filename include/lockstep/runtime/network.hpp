@@ -7,6 +7,7 @@
 #include "lockstep/layers/functions.hpp"
 #include "lockstep/layers/layers.hpp"
 #include "lockstep/layers/sequences.hpp"
+#include "lockstep/layers/temporal_shift.hpp"
 #include "lockstep/runtime/executor.hpp"
 #include "lockstep/runtime/inference_pool.hpp"
 #include "lockstep/runtime/summary.hpp"
