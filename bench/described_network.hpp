@@ -107,6 +107,14 @@ inline graph::Graph build_model(const std::string& name) {
   if (name == "inception-v3") return build(std::type_identity<models::InceptionV3<>>{});
   if (name == "r3d18") return build(std::type_identity<models::R3d18<>>{});
   if (name == "r2plus1d18") return build(std::type_identity<models::R2Plus1d18<>>{});
+  if (name == "x3d-s") return build(std::type_identity<models::X3dS<>>{});
+  if (name == "slowfast-r50") return build(std::type_identity<models::SlowFastR50<>>{});
+  if (name == "mobilenetv3") return build(std::type_identity<models::MobileNetV3Small<>>{});
+  if (name == "convnext-tiny") return build(std::type_identity<models::ConvNeXtTiny<>>{});
+  if (name == "vit-small") return build(std::type_identity<models::ViTSmall<>>{});
+  if (name == "dinov2-small") return build(std::type_identity<models::DinoV2Small<>>{});
+  if (name == "videomae-small") return build(std::type_identity<models::VideoMaeSmall<>>{});
+  if (name == "mvit-v2-s") return build(std::type_identity<models::MViTv2S<>>{});
   throw Error("there is no model {}", name);
 }
 

@@ -18,11 +18,13 @@ struct Basic : ResidualBlock<Sequential<Named<"conv1", Conv<3, Width, Step>>, Na
                              Step != 1, Projection<Width, Step>> {};
 
 /// The 3x3 convolution takes the stride.
+template <int Width, int Step>
+using BottleneckBranch = Splice<Named<"conv1", Conv<1, Width>>, Named<"bn1", BatchNorm>, ReLU,  //
+                                Named<"conv2", Conv<3, Width, Step>>, Named<"bn2", BatchNorm>, ReLU,
+                                Named<"conv3", Conv<1, 4 * Width>>, Named<"bn3", BatchNorm>>;
+
 template <int Width, int Step = 1, bool Reshapes = false>
-struct Bottleneck : ResidualBlock<Sequential<Named<"conv1", Conv<1, Width>>, Named<"bn1", BatchNorm>, ReLU,
-                                             Named<"conv2", Conv<3, Width, Step>>, Named<"bn2", BatchNorm>, ReLU,
-                                             Named<"conv3", Conv<1, 4 * Width>>, Named<"bn3", BatchNorm>>,
-                                  Reshapes, Projection<4 * Width, Step>> {};
+struct Bottleneck : ResidualBlock<BottleneckBranch<Width, Step>, Reshapes, Projection<4 * Width, Step>> {};
 
 template <int Width, int Step>
 using BasicStage = Sequential<Basic<Width, Step>, Basic<Width>>;
