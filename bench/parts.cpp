@@ -31,7 +31,9 @@ void run(const std::string& stem, const Loss& loss, const auto& optimizer, const
 
   detail::Session session{net.model(), make_learner(CpuDevice{}, net.model(), Recipe::of(loss, optimizer), {})};
   std::array<float, 3> losses{};
-  for (float& each : losses) each = session.step(samples.inputs, targets.data(), shape, WarmUp{.steps = 2});
+  StepRequest request{samples.inputs};
+  request.add({targets.data(), shape});
+  for (float& each : losses) each = session.step(request, WarmUp{.steps = 2});
   session.learner->hold_average(true);
   net.save(stem + ".after");
 

@@ -65,6 +65,27 @@ def attention(w: Weights, x: Tensor) -> Tensor:
     return F.scaled_dot_product_attention(q, k, v, w["0.bias"]).transpose(1, 2).reshape(2, 6, 16)
 
 
+def heads_of(q: Tensor, k: Tensor, v: Tensor, heads: int, **options: Any) -> Tensor:
+    q, k, v = (x.unflatten(-1, (heads, -1)).transpose(-2, -3) for x in (q, k, v))
+    return F.scaled_dot_product_attention(q, k, v, **options).transpose(-2, -3).flatten(-2)
+
+
+def causal_attention(_: Weights, q: Tensor, k: Tensor) -> Tensor:
+    k = k.expand(2, 2, 9, 12)
+    return heads_of(q, k, k[..., 2:8], 3, is_causal=True, scale=0.7)
+
+
+def transformer_block(w: Weights, x: Tensor, context: Tensor) -> Tensor:
+    def normed(name: str, x: Tensor) -> Tensor:
+        return F.layer_norm(x, (16,), w[f"0.{name}.weight"], w[f"0.{name}.bias"])
+
+    q, k, v = dense(w, "0.attn.qkv", normed("norm1", x)).chunk(3, -1)
+    x = x + w["0.ls1.gamma"] * dense(w, "0.attn.proj", heads_of(q, k, v, 2, is_causal=True))
+    q, (k, v) = dense(w, "0.cross_attn.q", normed("cross_norm", x)), dense(w, "0.cross_attn.kv", context).chunk(2, -1)
+    x = x + w["0.cross_ls.gamma"] * dense(w, "0.cross_attn.proj", heads_of(q, k, v, 2))
+    return x + w["0.ls2.gamma"] * dense(w, "0.mlp.fc2", F.gelu(dense(w, "0.mlp.fc1", normed("norm2", x))))
+
+
 def windows(_: Weights, x: Tensor) -> Tensor:
     x = x.reshape(2, 2, 1, 2, 2, 2, 2, 3).permute(0, 1, 3, 5, 2, 4, 6, 7).reshape(2, 8, 4, 3)
     return F.scaled_dot_product_attention(x, x, x)
@@ -134,6 +155,8 @@ OPERATIONS: dict[str, tuple[Any, ...]] = {
     "interpolate": (lambda _, x: first(F.interpolate, x, (4, 12), mode="bilinear"), IMAGE),
     "parameter": (lambda w, x: torch.cat([w["0.token"].expand(2, 1, 19), x], 1) + w["0.places"], ROWS),
     "attention": (attention, (6, 16)),
+    "causal_attention": (causal_attention, (2, 7, 12), (1, 9, 12)),
+    "transformer_block": (transformer_block, (5, 16), (3, 6)),
     "windows": (windows, (2, 4, 4, 3)),
     "shared": (shared, ROWS),
 }

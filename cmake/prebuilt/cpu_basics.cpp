@@ -3,7 +3,6 @@
 #include "lockstep/cpu/vector_maths.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::native {
-template Vector through_eigen<Function::exp>(Vector);
 template Vector through_eigen<Function::log>(Vector);
 template Vector through_eigen<Function::tanh>(Vector);
 }

@@ -40,7 +40,7 @@ expect_error(default NO_INPUT Layer<Conv3d< Position<0,0> no_input_comes_before_
 # In a `forward`: the function or layer, the type whose `forward` it is, the shapes, and the problem.
 expect_error("${all}" BROADCAST function::arithmetic Layer<Written> Shape<3,7,7,8> Shape<3,7,7> do_not_broadcast)
 expect_error(default MATMUL function::matmul Layer<Written> Shape<3,7,7,8> inner_extents_differ)
-expect_error(default ATTENTION function::attention Shape<3,7,7,8> Shape<3,7,7,4> inner_extents_differ)
+expect_error(default ATTENTION function::attention Shape<3,7,7,8> Shape<3,7,7,4> differ_in_width)
 expect_error(default RESHAPE function::reshape Shape<3,7,7,8> Shape<5,-1> number_of_elements_differs)
 expect_error(default LAYER_IN_FORWARD Layer<Conv2d<3,3,8>> Layer<Written> Shape<3,7,7,8> wrong_number_of_axes)
 expect_error(default NO_NAME Layer<Dense<4>> Layer<Written> give_it_a_name)

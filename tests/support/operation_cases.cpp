@@ -70,6 +70,11 @@ std::vector<LayerCase> operation_cases() {
             attention(select<0, 0>(heads), select<0, 1>(heads), select<0, 2>(heads), parameter<"bias", 6, 6>(x));
         return reshape<6, 16>(permute<1, 0, 2>(mixed));
       }));
+  run("causal_attention", Input<2, 7, 12>{}, Input<1, 9, 12>{}, as_layer([](auto q, auto k) {
+        return attention(q, k, slice<2, 2, 8>(k), {.heads = 3, .causal = true, .scale = 0.7});
+      }));
+  run("transformer_block", Input<5, 16>{}, Input<3, 6>{},
+      TransformerBlock<16, 2, Causal, LayerScale<0.1>, Hidden<24>>{});
   run("windows", Input<2, 4, 4, 3>{}, as_layer([](auto x) {
         const auto windows = reshape<8, 4, 3>(permute<0, 2, 4, 1, 3, 5, 6>(reshape<2, 1, 2, 2, 2, 2, 3>(x)));
         return attention(windows, windows, windows);

@@ -23,6 +23,13 @@ struct TensorLayout {
 
   constexpr int rank() const { return extents.rank(); }
 
+  /// Where a matrix of the last two axes begins. `number` counts through the axes before them.
+  constexpr Index matrix_offset(Index number) const {
+    Index start = offset;
+    for (int axis = rank() - 3; axis >= 0; number /= extents[axis--]) start += number % extents[axis] * strides[axis];
+    return start;
+  }
+
   /// With one more axis, of extent 1, before `axis`.
   constexpr TensorLayout with_unit_axis(int axis) const {
     return {extents.with_axis(axis, 1), strides.with_axis(axis, 0), offset};

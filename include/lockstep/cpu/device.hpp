@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/core/cores.hpp"
+#include "lockstep/cpu/attention.hpp"
 #include "lockstep/cpu/direct_convolution.hpp"
 #include "lockstep/cpu/matrix_product.hpp"
 #include "lockstep/cpu/reduce.hpp"
@@ -23,6 +24,7 @@ class Backend : public HostBackend {
   using Real = float;
   using Activation = float;
   using Lanes = VectorLanes;
+  using Attention = TiledAttention<Backend>;
   using HostLanes = VectorLanes;
   static constexpr graph::FusionRules fusion{.convolutions = true, .shortcuts = true, .elementwise = true};
   static constexpr bool repeats_outputs = true;

@@ -40,6 +40,7 @@ inline constexpr int width = 4, registers = 16;
 
 using Floats [[gnu::vector_size(width * sizeof(float))]] = float;
 using Integers [[gnu::vector_size(width * sizeof(float))]] = std::int32_t;
+using Bits [[gnu::vector_size(width * sizeof(float))]] = std::uint32_t;
 using UnalignedFloats [[gnu::vector_size(width * sizeof(float)), gnu::aligned(alignof(float))]] = float;
 
 #if defined(LOCKSTEP_X86) && defined(__AVX512F__)
@@ -75,6 +76,26 @@ inline Floats multiply_add(Floats a, Floats b, Floats c) {
   return vfmaq_f32(c, a, b);
 #else
   return a * b + c;
+#endif
+}
+
+// The first gives x, also if it is NaN, unless the bound is above it. The second likewise.
+inline Floats at_least(Floats x, Floats bound) {
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
+  return _mm512_maskz_max_ps(first_lanes(width), bound, x);
+#elif defined(LOCKSTEP_X86) && defined(__AVX__)
+  return _mm256_max_ps(bound, x);
+#else
+  return bound > x ? bound : x;
+#endif
+}
+inline Floats at_most(Floats x, Floats bound) {
+#if defined(LOCKSTEP_X86) && defined(__AVX512F__)
+  return _mm512_maskz_min_ps(first_lanes(width), bound, x);
+#elif defined(LOCKSTEP_X86) && defined(__AVX__)
+  return _mm256_min_ps(bound, x);
+#else
+  return bound < x ? bound : x;
 #endif
 }
 

@@ -72,6 +72,10 @@ inline Vector multiply_add(Vector a, Vector b, Vector c) {
 
 inline Vector select(Mask mask, Vector a, Vector b) { return Vector(mask.lanes ? a.lanes : b.lanes); }
 
+// NaN in x passes through these.
+inline Vector at_least(Vector x, Vector bound) { return Vector(native::at_least(x.lanes, bound.lanes)); }
+inline Vector at_most(Vector x, Vector bound) { return Vector(native::at_most(x.lanes, bound.lanes)); }
+
 inline Vector abs(Vector x) {
   return Vector(reinterpret_cast<native::Floats>(reinterpret_cast<native::Integers>(x.lanes) & INT32_MAX));
 }
@@ -79,14 +83,27 @@ inline Vector abs(Vector x) {
 inline Vector sqrt(Vector x) { return Vector(native::square_root(x.lanes)); }
 
 namespace native {
-enum class Function { exp, log, tanh };
+enum class Function { log, tanh };
 
 /// vector_maths.hpp defines it.
 template <Function Which>
 [[gnu::flatten]] Vector through_eigen(Vector x);
 }  // namespace native
 
-inline Vector exp(Vector x) { return native::through_eigen<native::Function::exp>(x); }
+/// With x = n ln 2 + r, this is 2^n times a polynomial in r, within 3e-7. It is 0 below -87. Softmax, GELU and SiLU
+/// spend most of their time here, and it takes half the instructions of Eigen's, which handles denormal results.
+inline Vector exp(Vector x) {
+  constexpr float rounder = 0x1.8p23F + 126;  // adding it leaves n + 126, the exponent of 2^(n - 1), in the low bits
+  constexpr float ln2_high = 0.693359375F, ln2_low = -2.12194440e-4F;
+  x = at_most(at_least(x, -87.3F), 89.0F);
+  const Vector rounded = multiply_add(x, 1.44269504F, rounder), n = rounded - rounder;
+  const Vector r = multiply_add(n, -ln2_low, multiply_add(n, -ln2_high, x));
+  Vector twice = multiply_add(r, 0.0165806165F, 0.0837959303F);  // a minimax fit of 2 exp(r)
+  twice = multiply_add(twice, r, 0.33335273F);
+  twice = multiply_add(twice, r, 0.999982985F);
+  twice = multiply_add(multiply_add(twice, r, 1.99999941F), r, 2.0F);
+  return twice * Vector(reinterpret_cast<native::Floats>(reinterpret_cast<native::Bits>(rounded.lanes) << 23));
+}
 inline Vector log(Vector x) { return native::through_eigen<native::Function::log>(x); }
 inline Vector tanh(Vector x) { return native::through_eigen<native::Function::tanh>(x); }
 

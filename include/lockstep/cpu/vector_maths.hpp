@@ -1,4 +1,4 @@
-// The exponential, the logarithm and the hyperbolic tangent of a `Vector`, from Eigen.
+// The logarithm and the hyperbolic tangent of a `Vector`, from Eigen.
 #pragma once
 
 #include "lockstep/cpu/eigen_core.hpp"
@@ -17,7 +17,6 @@ template <Function Which>
 [[gnu::flatten]] Vector through_eigen(Vector x) {
   Eigen::Array<float, width, 1> values;
   x.store(values.data());
-  if constexpr (Which == Function::exp) values = values.exp();
   if constexpr (Which == Function::log) values = values.log();
   if constexpr (Which == Function::tanh) values = values.tanh();
   return select(abs(x) >= 0.0F, Vector::load(values.data()), x);  // Eigen may clamp a NaN to a number

@@ -6,6 +6,7 @@
 #include "lockstep/cuda/product_grid.hpp"
 #include "lockstep/cuda/row_grid.hpp"
 #include "lockstep/runtime/kernels/fused_convolution.hpp"
+#include "lockstep/runtime/kernels/plain_attention.hpp"
 
 namespace lockstep::cuda {
 
@@ -16,6 +17,7 @@ class Backend : public Driver {
   using Activation = typename Precision::Stored;
   using Lanes = PackLanes;
   using Convolution = cuda::Convolution<Backend>;
+  using Attention = PlainAttention<Backend>;
   using HostLanes = ops::OneLane<float>;
   static constexpr graph::FusionRules fusion{.convolutions = true, .elementwise = true};
   static constexpr bool synchronous = false, shares_host_memory = false, repeats_outputs = false;

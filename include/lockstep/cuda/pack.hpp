@@ -45,6 +45,8 @@ constexpr Mask operator||(const Mask& a, const Mask& b) { return Mask::make([&](
 constexpr Pack select(const Mask& mask, const Pack& a, const Pack& b) {
   return Pack::make([&](int k) { return mask[k] ? a[k] : b[k]; });
 }
+constexpr Pack at_least(const Pack& x, const Pack& bound) { return select(x < bound, bound, x); }
+constexpr Pack at_most(const Pack& x, const Pack& bound) { return select(bound < x, bound, x); }
 constexpr Pack abs(const Pack& a) { return Pack::make([&](int k) { return a[k] < 0 ? -a[k] : a[k]; }); }
 // clang-format on
 

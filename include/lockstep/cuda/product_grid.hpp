@@ -47,7 +47,7 @@ struct ProductGrid {
       float& total = shared.sums[i * side + j];
       total = phase == 1 ? sum : total + sum;
       if (phase + 1 < phases() || top + i >= product.rows() || first + j >= product.columns()) return;
-      result[(number * product.rows() + top + i) * product.columns() + first + j] = static_cast<T>(total);
+      *product.matrix(product.result, result, number).at(top + i, first + j) = static_cast<T>(total);
     });
   }
 

@@ -44,6 +44,20 @@ inline AxisFate matmul_fate(const Node& node, int k, int axis) {
   return {output - from_end + (k == 1 && from_end == 1 ? 0 : vector)};
 }
 
+inline AxisFate attention_fate(const Node& node, const ops::Attention& op, int k, int axis) {
+  const int from_end = node.inputs.data()[k].shape.rank() - axis, rank = node.output.shape.rank();
+  if (k == op.sources) {  // the bias
+    if (from_end == 1) return {};
+    return op.heads == 0 || from_end == 2 ? AxisFate{rank - from_end}
+           : from_end == 3                ? mixes_steps
+                                          : AxisFate{rank - from_end + 1};
+  }
+  if (from_end != 2) return from_end == 1 ? mixes_steps : AxisFate{rank - from_end};
+  const bool holds_keys = k == op.source_of(op.key);
+  if (k > 0 && !holds_keys) return {.fill = 0};
+  return {.becomes = k == 0 ? rank - 2 : AxisFate::gone, .follows = holds_keys};
+}
+
 inline AxisFate reduce_fate(const ops::Reduce& reduce, int axis) {
   if (!reduce.reduces(axis)) return {axis - std::popcount(reduce.mask & ((1U << axis) - 1))};
   return {.fill = reduce.form == ops::Reduce::Kind::max ? minus_infinity : 0,
@@ -64,32 +78,32 @@ bool is_any(const Node& node) {
 
 /// `axis` counts within one row of input `k`.
 inline AxisFate fate_of(const Node& node, int k, int axis) {
-  using namespace ops;
   using detail::is_any, detail::mixes_steps;
   const Dims &input = node.inputs.data()[k].shape, &output = node.output.shape;
   const int rank = input.rank();
   const bool last = axis == rank - 1;
-  if (is_any<Elementwise>(node)) return {axis + output.rank() - rank};
-  if (is_any<Activation, Dropout, Detach, Embedding, OneHot>(node)) return {axis};
-  if (is_any<DropRow, OwnPlace>(node)) return {};
-  if (is_any<LayerNorm, RmsNorm, LocalResponseNorm>(node)) return last ? mixes_steps : AxisFate{axis};
-  if (is_any<Softmax, Hardmax>(node)) return last ? AxisFate{axis, detail::minus_infinity} : AxisFate{axis};
-  if (is_any<BatchNorm>(node)) return last ? mixes_steps : AxisFate{.becomes = axis, .follows = true};
-  if (is_any<GlobalAverage>(node)) return last ? AxisFate{0} : AxisFate{.fill = 0, .averages = true};
-  if (is_any<GroupNorm, WholeBatch>(node)) return mixes_steps;
-  if (is_any<MatMul>(node)) return detail::matmul_fate(node, k, axis);
-  if (const auto* op = node.as<Convolution>()) {
+  if (is_any<ops::Elementwise>(node)) return {axis + output.rank() - rank};
+  if (is_any<ops::Activation, ops::Dropout, ops::Detach, ops::Embedding, ops::OneHot>(node)) return {axis};
+  if (is_any<ops::DropRow, ops::OwnPlace>(node)) return {};
+  if (is_any<ops::LayerNorm, ops::RmsNorm, ops::LocalResponseNorm>(node)) return last ? mixes_steps : AxisFate{axis};
+  if (is_any<ops::Softmax, ops::Hardmax>(node)) return last ? AxisFate{axis, detail::minus_infinity} : AxisFate{axis};
+  if (is_any<ops::BatchNorm>(node)) return last ? mixes_steps : AxisFate{.becomes = axis, .follows = true};
+  if (is_any<ops::GlobalAverage>(node)) return last ? AxisFate{0} : AxisFate{.fill = 0, .averages = true};
+  if (is_any<ops::GroupNorm, ops::WholeBatch>(node)) return mixes_steps;
+  if (is_any<ops::MatMul>(node)) return detail::matmul_fate(node, k, axis);
+  if (const auto* op = node.as<ops::Attention>()) return detail::attention_fate(node, *op, k, axis);
+  if (const auto* op = node.as<ops::Convolution>()) {
     if (op->options.size.rank() == 0) return last ? AxisFate{.fill = 0} : AxisFate{axis};
     return detail::window_fate(op->sizes.window, rank, axis, /*zeros_are_padding=*/true);
   }
-  if (const auto* op = node.as<OverlapAdd>()) return detail::window_fate(op->window, rank, axis, true);
-  if (const auto* op = node.as<MaxPool>()) return detail::window_fate(op->window, rank, axis, false);
-  if (const auto* op = node.as<AveragePool>()) return detail::window_fate(op->window, rank, axis, false);
-  if (is_any<Upsample, Resample>(node)) return input[axis] == output[axis] ? AxisFate{axis} : mixes_steps;
-  if (const auto* op = node.as<View>()) return detail::view_fate(*op, axis);
-  if (const auto* op = node.as<Concatenate>()) return detail::concatenate_fate(node, *op, k, axis);
-  if (const auto* op = node.as<Reduce>()) return detail::reduce_fate(*op, axis);
-  if (const auto* op = node.as<LstmRecurrence>()) {
+  if (const auto* op = node.as<ops::OverlapAdd>()) return detail::window_fate(op->window, rank, axis, true);
+  if (const auto* op = node.as<ops::MaxPool>()) return detail::window_fate(op->window, rank, axis, false);
+  if (const auto* op = node.as<ops::AveragePool>()) return detail::window_fate(op->window, rank, axis, false);
+  if (is_any<ops::Upsample, ops::Resample>(node)) return input[axis] == output[axis] ? AxisFate{axis} : mixes_steps;
+  if (const auto* op = node.as<ops::View>()) return detail::view_fate(*op, axis);
+  if (const auto* op = node.as<ops::Concatenate>()) return detail::concatenate_fate(node, *op, k, axis);
+  if (const auto* op = node.as<ops::Reduce>()) return detail::reduce_fate(*op, axis);
+  if (const auto* op = node.as<ops::LstmRecurrence>()) {
     return {.becomes = op->last_state ? AxisFate::gone : 0, .follows = true, .counts_steps = true};
   }
   // A user's operation that keeps the steps sees zeros in the padding, and can ask for each row's length.

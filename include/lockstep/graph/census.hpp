@@ -94,13 +94,12 @@ struct Census {
   }
 };
 
+template <class Root>
+concept LowersLoss = requires { Root::is_loss; };
+
 /// At compile time, a root that lowers a loss sees a batch of unknown size.
 template <class Root>
-inline constexpr Extents extents_of{.whole_batch = requires {Root::is_loss;
-}
-? Dynamic : 0
-}
-;
+inline constexpr Extents extents_of{.whole_batch = LowersLoss<Root> ? Dynamic : 0};
 
 template <class Root>
 constexpr Census take_census(std::string_view sought = {}) {

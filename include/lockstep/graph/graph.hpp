@@ -84,7 +84,7 @@ struct Node {
   int number = -1;                        ///< its index in the network as written, which keys its random numbers
   int origin = 0;                         ///< the network's input that its first input comes from
   Index carried_offset = 0, carried = 0;  ///< where its state starts in a sample's, and the size for each row
-  ops::PaddedAxis padding{};              ///< of its first input, if the operation leaves the padding out by itself
+  ops::PaddedAxis padding{};  ///< of its first input, or attention's keys, if it leaves the padding out by itself
   /// What the operation's `settings()` gives. Without that member: empty if it has no data members, and else unknown.
   std::optional<std::string> settings{};
 

@@ -62,15 +62,25 @@ constexpr H parameter(const H& x, const ParameterOptions& options = {}) {
   return parameter(x, detail::Stored<Text>::name.view(), {Extent::of_axis(Extents)...}, options);
 }
 
+/// An error shows the shapes of the first two inputs.
+template <AnyHandle H, std::same_as<H>... More>
+constexpr H attend(const ops::Attention& op, const H& first, const More&... more) {
+  const std::array inputs{first, more...};
+  return as_function<function::attention>(std::array{first, inputs[inputs.size() > 1 ? 1 : 0]},
+                                          [&] { return apply_operation<function::attention>(op, first, more...); });
+}
+
 /// The softmax of scaled dot products, times the values. The last two axes are [tokens][width], and any before them,
-/// such as the heads, are batched. A bias broadcasts to [heads][queries][keys]; minus infinity there masks a key.
-template <AnyHandle H, std::same_as<H>... Bias>
-  requires(sizeof...(Bias) <= 1)
-constexpr H attention(const H& q, const H& k, const H& v, const Bias&... bias) {
-  return as_function<function::attention>(std::array{q, k}, [&] {
-    const H scaled = q * (1 / square_root(q.extent(-1).real()));
-    return matmul(softmax((matmul(scaled, transpose(k)) + ... + bias)), v);
-  });
+/// such as the heads, are batched.
+template <AnyHandle H>
+constexpr H attention(const H& q, const H& k, const H& v, const AttentionOptions& options = {}) {
+  return attend(ops::Attention{options}, q, k, v);
+}
+
+/// The bias broadcasts to [heads][queries][keys], and is added to the scaled products. Minus infinity masks a key.
+template <AnyHandle H>
+constexpr H attention(const H& q, const H& k, const H& v, const H& bias, const AttentionOptions& options = {}) {
+  return attend(ops::Attention{options}, q, k, v, bias);
 }
 
 /// In a loss: the samples of the whole batch, over all replicas, along a new first axis.

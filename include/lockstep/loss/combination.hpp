@@ -46,8 +46,9 @@ Losses<Kinds...> as_losses(const Losses<Kinds...>& losses) {
 constexpr int first_output(std::span<const int> counts, int term, int outputs) {
   int before = 0, total = 0;
   bool share = true;
-  for (int t = 0; const int count : counts) {
-    before += t++ < term ? count : 0;
+  for (int t = 0; t < std::ssize(counts); ++t) {
+    const int count = counts.data()[t];
+    before += t < term ? count : 0;
     total += count;
     share &= count == outputs;
   }

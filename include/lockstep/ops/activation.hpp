@@ -50,7 +50,7 @@ struct Activation {
   constexpr Value forward(const Value& x) const {
     const Value zero(0.0F), one(1.0F);
     if (function == Kind::identity) return x;
-    if (function == Kind::relu) return select(x < zero, zero, x);
+    if (function == Kind::relu) return at_least(x, zero);
     if constexpr (!Simple) {
       if (function == Kind::leaky_relu) return select(x < zero, x * Value(negative_slope), x);
       if (function == Kind::relu6) return clamp_to_six(x);
@@ -82,8 +82,7 @@ struct Activation {
 
   template <class Value>
   static constexpr Value clamp_to_six(const Value& x) {
-    const Value zero(0.0F), six(6.0F);
-    return select(x < zero, zero, select(six < x, six, x));
+    return at_most(at_least(x, Value(0.0F)), Value(6.0F));
   }
   template <class Value>
   static constexpr Value hard_sigmoid(const Value& x) {

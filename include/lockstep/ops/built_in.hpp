@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/core/type_list.hpp"
+#include "lockstep/ops/attention.hpp"
 #include "lockstep/ops/batch_norm.hpp"
 #include "lockstep/ops/convolution.hpp"
 #include "lockstep/ops/dropout.hpp"
@@ -26,7 +27,7 @@ namespace lockstep::ops {
 
 using BuiltIn =
     TypeList<Input, Convolution, BatchNorm, Activation, MaxPool, AveragePool, GlobalAverage, Elementwise, View,
-             Concatenate, Reduce, Softmax, Hardmax, MatMul, Upsample, Resample, Dropout, DropRow, Sinusoids,
+             Concatenate, Reduce, Softmax, Hardmax, MatMul, Attention, Upsample, Resample, Dropout, DropRow, Sinusoids,
              OneHotDistances, OneHotCoordinates, LocalResponseNorm, GroupNorm, LayerNorm, RmsNorm, Embedding,
              LstmRecurrence, OverlapAdd, Parameter, OneHot, Detach, WholeBatch, OwnPlace, MaskPadding>;
 

@@ -31,6 +31,16 @@ constexpr T multiply_add(T a, T b, T c) {
   return a * b + c;
 }
 
+// NaN in x passes through these.
+template <std::floating_point T>
+constexpr T at_least(T x, T bound) {
+  return x < bound ? bound : x;
+}
+template <std::floating_point T>
+constexpr T at_most(T x, T bound) {
+  return bound < x ? bound : x;
+}
+
 template <std::floating_point T>
 constexpr T largest(T value) {
   return value;

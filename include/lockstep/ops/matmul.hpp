@@ -24,32 +24,30 @@ struct MatMul {
 };
 
 /// result = left * right, for each entry of the axes before the last two. Both operands have the same such axes, and
-/// any strides. The result is dense.
+/// any strides.
 struct MatrixProduct {
-  TensorLayout left, right;
+  TensorLayout left{}, right{};
+  TensorLayout result = TensorLayout::dense(left.extents.with_channels(columns()));  ///< its last axis is dense
 
   constexpr Index rows() const { return left.extents[left.rank() - 2]; }
   constexpr Index depth() const { return left.extents.channels(); }
   constexpr Index columns() const { return right.extents.channels(); }
   constexpr Index matrices() const { return left.extents.without_back().positions(); }
-  constexpr Dims result() const { return left.extents.with_channels(columns()); }
 
   /// One matrix of an operand.
   template <class T>
   struct Matrix {
-    const T* data;
+    T* data;
     Index row_stride, column_stride;
 
-    constexpr const T* at(Index row, Index column) const { return data + row * row_stride + column * column_stride; }
+    constexpr T* at(Index row, Index column) const { return data + row * row_stride + column * column_stride; }
+    constexpr Matrix from(Index row, Index column) const { return {at(row, column), row_stride, column_stride}; }
+    constexpr Matrix transposed() const { return {data, column_stride, row_stride}; }
   };
 
   template <class T>
-  static constexpr Matrix<T> matrix(const TensorLayout& operand, const T* data, Index number) {
-    data += operand.offset;
-    for (int axis = operand.rank() - 3; axis >= 0; number /= operand.extents[axis--]) {
-      data += number % operand.extents[axis] * operand.strides[axis];
-    }
-    return {data, operand.strides[operand.rank() - 2], operand.strides[operand.rank() - 1]};
+  static constexpr Matrix<T> matrix(const TensorLayout& operand, T* data, Index number) {
+    return {data + operand.matrix_offset(number), operand.strides[operand.rank() - 2], operand.strides.channels()};
   }
 
   static constexpr TensorLayout transposed(TensorLayout operand) {

@@ -101,6 +101,8 @@ inline std::optional<LayerOptions> inference_options(const graph::Node& node) {
   }
   if (const auto* op = node.as<ops::Concatenate>())
     return LayerOptions{{"axis", text(op->axis)}, {"before", text(op->before)}};
+  if (const auto* op = node.as<ops::Attention>())
+    return LayerOptions{{"heads", text(op->heads)}, {"causal", text(op->causal)}, {"scale", text(op->scale)}};
   if (const auto* op = node.as<ops::Reduce>()) return LayerOptions{{"axes", text(op->mask)}};
   if (const auto* op = node.as<ops::Resample>()) return LayerOptions{{"axis", text(op->axis)}};
   // The kind and the shapes say all about the library's other operations.

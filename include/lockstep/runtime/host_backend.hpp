@@ -10,6 +10,7 @@
 //   sweep(sweep, body)               body(group, step, lane); see `ops::Sweep`
 //   reduce(positions, channels, body, scratch)        see ops/epilogue_passes.hpp; `reduce_bytes` sizes the scratch
 //   multiply(product, left, right, result, scratch)   see ops/matmul.hpp; `multiply_bytes` sizes the scratch
+//   Attention                        its algorithm, with the members of `PlainAttention`
 // and, if it fuses convolutions, what `FusedConvolutionKernel` uses:
 //   Convolution, make_fused_kernel(context)
 //   repeats_outputs                  whether to run an epilogue again, in place of keeping its output

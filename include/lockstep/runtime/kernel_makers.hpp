@@ -4,6 +4,7 @@
 #include <typeinfo>
 
 #include "lockstep/graph/census.hpp"
+#include "lockstep/runtime/kernels/attention.hpp"
 #include "lockstep/runtime/kernels/elementwise.hpp"
 #include "lockstep/runtime/kernels/input.hpp"
 #include "lockstep/runtime/kernels/matmul.hpp"

@@ -3,6 +3,7 @@
 
 #include "lockstep/core/isa.hpp"
 #include "lockstep/graph/shape_error.hpp"
+#include "lockstep/layers/attention.hpp"
 #include "lockstep/layers/containers.hpp"
 #include "lockstep/layers/functions.hpp"
 #include "lockstep/layers/layers.hpp"

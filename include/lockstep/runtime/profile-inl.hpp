@@ -1,6 +1,7 @@
 // Describes kernels, and writes the table of a `Profile`.
 #pragma once
 
+#include "lockstep/ops/attention.hpp"
 #include "lockstep/ops/convolution.hpp"
 #include "lockstep/ops/matmul.hpp"
 #include "lockstep/runtime/profile.hpp"
@@ -19,6 +20,12 @@ LOCKSTEP_COMPILED KernelProfile describe(const graph::NodeGroup& group, Index ba
   if (const auto* convolution = first.as<ops::Convolution>())
     depth = convolution->sizes.weight_size() / convolution->sizes.output_channels;
   profile.flops = 2.0 * passes * static_cast<double>(first.output.elements(batch) * depth);
+  if (const auto* op = first.as<ops::Attention>()) {
+    const Dims keys = op->part(group.layouts.data()[op->source_of(op->key)], op->key).extents;
+    const Index values = first.output.shape.channels(), queries = first.output.elements(batch) / values;
+    const Index widths = keys.channels() * std::max(op->heads, 1) + values;
+    profile.flops = (passes > 1 ? 6.0 : 2.0) * static_cast<double>(queries * keys[keys.rank() - 2] * widths);
+  }
   return profile;
 }
 

@@ -5,6 +5,7 @@
 #include "lockstep/ops/matmul.hpp"
 #include "lockstep/ops/row_passes.hpp"
 #include "lockstep/runtime/host_backend.hpp"
+#include "lockstep/runtime/kernels/plain_attention.hpp"
 
 namespace lockstep {
 
@@ -19,6 +20,7 @@ class ReferenceBackend : public HostBackend {
   using Real = double;
   using Activation = double;
   using Lanes = ops::OneLane<double>;
+  using Attention = PlainAttention<ReferenceBackend>;
   using HostLanes = Lanes;
   static constexpr graph::FusionRules fusion{};
   static constexpr int tile_registers = 1;
@@ -42,10 +44,11 @@ class ReferenceBackend : public HostBackend {
                        std::byte* /*scratch*/) {
     for (Index number = 0; number < product.matrices(); ++number) {
       const auto a = product.matrix(product.left, left, number), b = product.matrix(product.right, right, number);
-      for (Index i = 0; i < product.rows() * product.columns(); ++i, ++result) {
-        *result = 0;
-        for (Index k = 0; k < product.depth(); ++k)
-          *result += *a.at(i / product.columns(), k) * *b.at(k, i % product.columns());
+      const auto c = product.matrix(product.result, result, number);
+      for (Index i = 0; i < product.rows() * product.columns(); ++i) {
+        const Index row = i / product.columns(), column = i % product.columns();
+        double& total = *c.at(row, column) = 0;
+        for (Index k = 0; k < product.depth(); ++k) total += *a.at(row, k) * *b.at(k, column);
       }
     }
   }

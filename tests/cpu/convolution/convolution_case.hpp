@@ -131,16 +131,15 @@ class ConvolutionCase {
  private:
   void check_finish(auto run) const {
     const std::vector<float> scale = normal_values(channels_, Random(1)), shift = normal_values(channels_, Random(2));
-    constexpr float floor = -0.5F;
     std::vector<double> answer = answers_[0];
     for (Index i = 0; double& y : answer) {
       y = std::max<double>(y * scale.data()[i % channels_] + shift.data()[i % channels_] + output_gradient.data()[i],
-                           floor);
+                           0);
       ++i;
     }
     const Poisoned result(std::ssize(answer), 7);
     auto tensors = operands(Pass::forward, result.data());
-    tensors.finish = {scale.data(), shift.data(), output_gradient.data(), floor};
+    tensors.finish = {scale.data(), shift.data(), output_gradient.data(), {ops::Activation::Kind::relu}};
     run(tensors);
     INFO(description_, "; finished");
     REQUIRE(relative_error(result.floats(), answer) < 1e-4);

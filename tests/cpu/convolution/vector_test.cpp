@@ -69,3 +69,15 @@ TEST_CASE("partial loads and stores touch only their count") {
     CHECK(target == source);
   }
 }
+
+TEST_CASE("exp is within 3e-7 over its whole range, and exact at its ends") {
+  double worst = 0;
+  for (int i = -86'900; i <= 88'700; ++i) {
+    const float x = static_cast<float>(i) / 1000;
+    worst = std::max(worst, std::abs(lanes_of(exp(Vector(x)))[0] / std::exp(double{x}) - 1));
+  }
+  CHECK(worst < 3e-7);
+  CHECK(lanes_of(exp(Vector(0)))[0] == 1);
+  for (const float x : {-87.1F, -1e30F, -infinity}) CHECK(lanes_of(exp(Vector(x)))[0] == 0);
+  for (const float x : {88.8F, 1e30F, infinity}) CHECK(lanes_of(exp(Vector(x)))[0] == infinity);
+}

@@ -27,7 +27,7 @@ struct Finish {
   [[gnu::always_inline]] void apply(float* result, Index offset, Range channels) const {
     if (activation.function > ops::Activation::Kind::relu) return apply_any(result, offset, channels);
     const Vector floor = activation.is_identity() ? -std::numeric_limits<float>::infinity() : 0;
-    apply(result, offset, channels, [floor](Vector y) { return select(y < floor, floor, y); });
+    apply(result, offset, channels, [floor](Vector y) { return at_least(y, floor); });
   }
 
  private:

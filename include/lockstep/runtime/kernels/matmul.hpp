@@ -30,8 +30,9 @@ class MatMulKernel final : public Kernel<B> {
       left_extents[axis] = right_extents[axis] = std::max(left.extents[axis], right.extents[axis]);
     }
     product_ = Product{left.broadcast_to(left_extents), right.broadcast_to(right_extents)};
-    const TensorLayout gradient = TensorLayout::dense(product_.result());
-    gradients_ = {{{gradient, Product::transposed(product_.right)}, {Product::transposed(product_.left), gradient}}};
+    const TensorLayout gradient = product_.result;
+    gradients_ = {Product{gradient, Product::transposed(product_.right)},
+                  Product{Product::transposed(product_.left), gradient}};
     scratch_.take(backend.multiply_bytes());
     sums_.emplace_back(left_extents, context.has_gradient(0) ? left.extents : left_extents, scratch_);
     sums_.emplace_back(right_extents, context.has_gradient(1) ? right.extents : right_extents, scratch_);
@@ -60,8 +61,8 @@ class MatMulKernel final : public Kernel<B> {
 
  private:
   B& backend_;
-  Product product_;
-  std::array<Product, 2> gradients_;
+  Product product_{};
+  std::array<Product, 2> gradients_{};
   Partition scratch_;
   std::vector<BroadcastGradient<B>> sums_;
 };

@@ -83,7 +83,7 @@ class OperationKernel final : public Kernel<B> {
     constexpr bool linear = requires { requires Op::linear; };
     graph::Needs needs{.keeps_inputs = !linear, .keeps_output = !linear};
     if constexpr (requires { op_.saved_size(c_); }) needs.saved_bytes = bytes_of<Real>(op_.saved_size(c_));
-    if constexpr (requires { requires Op::multiplies; }) {
+    if constexpr (multiplies) {
       needs.forward_scratch_bytes = needs.backward_scratch_bytes = backend_.multiply_bytes();
     }
     return needs;
@@ -120,6 +120,8 @@ class OperationKernel final : public Kernel<B> {
   }
 
  private:
+  static constexpr bool multiplies = requires { requires Op::multiplies; };
+
   /// What an operation's `forward` and `backward` know as `run`.
   struct Stages {
     OperationKernel& kernel;
@@ -127,8 +129,7 @@ class OperationKernel final : public Kernel<B> {
 
     template <class T>
     void multiply(const ops::MatrixProduct& product, const T* left, const T* right, T* result) const {
-      static_assert(
-          requires { requires Op::multiplies; }, "lockstep: this operation must say that it multiplies");
+      static_assert(multiplies, "lockstep: this operation must say that it multiplies");
       kernel.backend_.multiply(product, left, right, result, scratch);
     }
     template <class Stage>
