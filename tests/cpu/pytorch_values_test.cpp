@@ -71,7 +71,6 @@ template <class Device, class B = typename Device::Backend>
 void check_operation(const LayerCase& each, const Device& device) {
   const Model model = each.make();
   set_parameters(*model.weights);
-  write_for_pytorch(each.name, *model.weights);
   RandomInputs samples(model.graph(), 2, Random(0));
   for (int k = 0; k < samples.inputs.count; ++k) {
     std::ranges::copy(waves(samples.floats[k], k), samples.floats[k].begin());
@@ -124,6 +123,11 @@ void check_step(const std::string& name, const auto& loss, const auto& batch, co
 }  // namespace
 
 TEST_CASE("every operation gives PyTorch's values and gradients") {
+  for (const LayerCase& each : operation_cases()) {  // first, since a new case has no known values yet
+    const Model model = each.make();
+    set_parameters(*model.weights);
+    write_for_pytorch(each.name, *model.weights);
+  }
   for (const LayerCase& each : operation_cases()) {
     INFO(each.name);
     check_operation(each, CpuDevice{2});

@@ -10,7 +10,7 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA {
 template <class B>
 class TiledAttention {
   using Task = tiled_attention::Task;
-  using enum ops::Attention::Role;
+  static constexpr int key = ops::Attention::key, value = ops::Attention::value;
 
  public:
   static constexpr std::string_view name = "tiled";

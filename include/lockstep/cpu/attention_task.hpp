@@ -24,7 +24,7 @@ inline Rows rows_of(const TensorLayout& layout, float* data, Index matrix) {
 }
 
 class Task {
-  using enum ops::Attention::Role;
+  static constexpr int query = ops::Attention::query, key = ops::Attention::key, value = ops::Attention::value;
   static constexpr Index lanes = Vector::width;
   static constexpr float masked = -std::numeric_limits<float>::infinity();
 

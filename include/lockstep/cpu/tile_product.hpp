@@ -93,19 +93,19 @@ template <int Height, int Vectors>
   }
 }
 
+template <int Height>
+inline constexpr auto panel_kernels = []<int... V>(std::integer_sequence<int, V...>) {
+  return Array<decltype(&multiply_panel<Height, 1>), panel_vectors>{{multiply_panel<Height, V + 1>...}};
+}(std::make_integer_sequence<int, panel_vectors>{});
+
 inline void multiply(const BlockProduct& p) {
-  constexpr int low = 4;  // for the rows that fill no whole tile
-  static constexpr auto kernels = []<int... V>(std::integer_sequence<int, V...>) {
-    using Kernel = decltype(&multiply_panel<low, 1>);
-    return Array<Array<Kernel, 2>, panel_vectors>{
-        {{{multiply_panel<tile_rows, V + 1>, multiply_panel<low, V + 1>}}...}};
-  }(std::make_integer_sequence<int, panel_vectors>{});
+  constexpr int low = 4;  // the rows that fill no whole tile go into one or two of this height
   const Index rest = p.rows % tile_rows;
   const Index split = rest == 0 || rest > low ? p.rows : p.rows - rest - (rest <= 2 && p.rows > rest ? tile_rows : 0);
   for (Index first = 0; first < p.columns; first += panel) {
-    const auto& kernel = kernels[ceil_div(std::min(panel, p.columns - first), Vector::width) - 1];
-    kernel[0](p, 0, split, first);
-    kernel[1](p, split, p.rows, first);
+    const Index form = ceil_div(std::min(panel, p.columns - first), Vector::width) - 1;
+    panel_kernels<tile_rows>[form](p, 0, split, first);
+    panel_kernels<low>[form](p, split, p.rows, first);
   }
 }
 

@@ -51,7 +51,7 @@ class PlainAttention {
   using Stored = typename B::Activation;
   using Real = typename B::Real;
   using Product = ops::MatrixProduct;
-  using enum ops::Attention::Role;
+  static constexpr int query = ops::Attention::query, key = ops::Attention::key, value = ops::Attention::value;
 
  public:
   static constexpr std::string_view name = "products and a softmax";
