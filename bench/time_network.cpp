@@ -133,6 +133,7 @@ class Workload {
   void leave_results(const std::filesystem::path& folder) {
     for (graph::Node& node : graph_.nodes) {
       if (node.as<ops::Dropout>()) node.operation = ops::Dropout{.rate = 0};
+      if (node.as<ops::DropRow>()) node.operation = ops::DropRow{.rate = 0};
     }
     const Model model = make_model();
     save(folder / "weights.safetensors", model, model.weights->read());

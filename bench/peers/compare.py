@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times models, single layers and random networks beside PyTorch's fastest mode, and checks that the results agree."""
+"""Times models, single layers and random networks beside their fastest peer, and checks that the results agree."""
 
 import argparse
 import importlib
@@ -83,6 +83,7 @@ def modes_for(row: Row, compiled: str) -> list[str]:
         return ["eager"]
     has_layouts = "model" in row.network or len(row.network["input"]) > 2
     modes = ["eager"] + ["channels-last"] * has_layouts + ["frozen"] * (row.work in ("inference", "forward"))
+    modes += ["openvino", "onnxruntime"] * (row.work == "inference" and "threads" not in row.options)
     return modes + ["compiled"] * bool(re.match(compiled, row.label))
 
 
@@ -137,7 +138,7 @@ def main() -> int:
         mean = statistics.geometric_mean(result.ratio for result in own)
         print(f"\n{group.capitalize()} rows: {len(own)}, with a geometric mean of {mean:.2f}.\n")
         print(
-            "| Row | ms | PyTorch ms | Its mode | Ratio | Of peak | MiB, ours / its | Errors |\n" + "| --- " * 8 + "|"
+            "| Row | ms | Peer ms | Its mode | Ratio | Of peak | MiB, ours / its | Errors |\n" + "| --- " * 8 + "|"
         )
         print(*(result.line(peak_flops) for result in own), sep="\n")
     print(*failures, sep="", end="")

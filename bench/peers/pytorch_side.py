@@ -14,6 +14,7 @@ os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages; read once, whe
 import torch
 import torch.nn.functional as F
 import torchvision
+from runtimes import RUNTIMES, exported
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from workloads import Json
@@ -35,6 +36,7 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "binary": F.binary_cross_entropy_with_logits,
     "squares": F.mse_loss,
 }
+DROPS = (nn.Dropout, torchvision.ops.StochasticDepth)
 # What a `forward` is written with. Permutes are copied, since lockstep's outputs are dense.
 FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "times_first_row": lambda x: x * x[:, :1],
@@ -142,11 +144,13 @@ class Peer:
             build, sample = TORCHVISION[job["model"]]
             self.net = build()
         else:
-            reference = importlib.import_module("models").WORKLOADS[job["model"]]
+            models = importlib.import_module("models")
+            reference = (models.WORKLOADS | models.PUBLISHED)[job["model"]]
             self.net, sample, rows = reference.build(), reference.sample, rows * reference.rows_per_sample
         self.net.train(self.work in ("step", "passes"))
         self.x = self.draw(rows, *sample)
-        self.trained = {name: p for name, p in self.net.named_parameters() if p.requires_grad}
+        self.keyed = getattr(self.net, "model", self.net)  # the reference wraps some packages' models
+        self.trained = {name: p for name, p in self.keyed.named_parameters() if p.requires_grad}
 
     def draw(self, *shape: int) -> Tensor:
         return torch.randint(self.job["ids"], shape) if "ids" in self.job else torch.randn(shape)
@@ -164,11 +168,11 @@ class Peer:
 
     def errors(self, folder: Path) -> dict[str, float]:
         """Relative L2 distances from the results that lockstep left in `folder`, without dropout."""
-        self.net.load_state_dict(load_file(folder / "weights.safetensors"))
+        self.keyed.load_state_dict(load_file(folder / "weights.safetensors"))
         ours = load_file(folder / "results.safetensors")
         x = self.from_lockstep(ours["input"].reshape(self.to_lockstep(self.x).shape)).to(self.x.dtype)
         x.requires_grad_(self.work == "passes" and self.job["input_gradient"])
-        dropouts = [module.eval() for module in self.net.modules() if isinstance(module, nn.Dropout)]
+        dropouts = [module.eval() for module in self.net.modules() if isinstance(module, DROPS)]
         with torch.set_grad_enabled(self.net.training):
             y = self.net(x)
         for module in dropouts:
@@ -186,7 +190,7 @@ class Peer:
             found["input gradient"] = distance([ours["input_gradient"]], [self.to_lockstep(x.grad)])
         if self.net.training and self.trained:
             gradients = load_file(folder / "gradients.safetensors")
-            found["step gradient" if len(list(self.net.children())) > 1 else "gradient"] = distance(
+            found["step gradient" if len(list(self.keyed.children())) > 1 else "gradient"] = distance(
                 [gradients[name] for name in self.trained], [p.grad for p in self.trained.values()]
             )
         if "optimizer" in self.job:
@@ -207,6 +211,10 @@ class Peer:
             return lambda: save_durably(self.net, folder / "peer.safetensors")
         if self.work == "load":
             return lambda: self.net.load_state_dict(load_file(folder / "weights.safetensors"))
+        if mode in RUNTIMES:
+            run = RUNTIMES[mode](exported(self.net, self.x, folder / "model.onnx"), self.x.numpy())
+            self.net, self.keyed, self.trained = None, None, {}
+            return run
         if mode != "eager" and self.x.dim() > 3:
             layout = torch.channels_last_3d if self.x.dim() == 5 else torch.channels_last
             self.net, self.x = self.net.to(memory_format=layout), self.x.contiguous(memory_format=layout)
@@ -219,7 +227,7 @@ class Peer:
         torch.set_grad_enabled(False)
         if mode == "frozen":  # folds batch norms, fuses activations and packs the weights
             self.net = torch.jit.optimize_for_inference(torch.jit.trace(self.net, self.x, check_trace=False))
-            self.trained = {}
+            self.keyed, self.trained = None, {}
         if mode == "compiled":
             config: Any = importlib.import_module("torch._inductor.config")
             config.freezing = True

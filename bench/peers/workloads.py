@@ -39,12 +39,19 @@ MODELS = {
     "inception-v3": 8,
     "r3d18": 2,
     "r2plus1d18": 2,
+    "x3d-s": 4,
+    "slowfast-r50": 1,
+    "mobilenetv3": 32,
+    "convnext-tiny": 8,
+    "vit-small": 8,
+    "videomae-small": 1,
+    "mvit-v2-s": 1,
 }
 
 
 def model_rows() -> Iterator[Row]:
     for name, batch in MODELS.items():
-        for work, size in (("step", batch), ("inference", 1), ("inference", batch)):
+        for work, size in dict.fromkeys((("step", batch), ("inference", 1), ("inference", batch))):
             yield Row("model", name, work, size, {"model": name})
     for name, work, size in (("c3d-small", "step", 16), ("cifar10", "step", 128), ("resnet18", "inference", 1)):
         yield Row("interface", name, work, size, {"model": name}, {"threads": 1})
