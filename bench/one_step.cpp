@@ -1,18 +1,10 @@
 // Takes one SGD step of a reference model from a weights file, for peers/check_step.py to compare with PyTorch's.
 // FOLDER holds before.safetensors and batch.safetensors, and gets after.safetensors and result.safetensors.
 #include "lockstep/io/safetensors.hpp"
-#include "lockstep/lockstep.hpp"
 #include "step_timing.hpp"
+#include "without_dropout.hpp"
 
 using namespace bench;
-
-/// The two libraries draw different masks.
-static graph::Graph without_dropout(graph::Graph graph) {
-  for (graph::Node& node : graph.nodes) {
-    if (node.as<ops::Dropout>()) node.operation = ops::Dropout{.rate = 0};
-  }
-  return graph;
-}
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw Error("usage: one_step MODEL FOLDER");
@@ -30,12 +22,7 @@ int main(int argc, char** argv) try {
     std::ranges::transform(labels, batch.labels.begin(), [](float label) { return static_cast<int>(label); });
 
     const auto logits = net(batch.samples);
-    Model model = net.model();
-    model.build = [&](std::span<const Dims> inputs) { return without_dropout(net.model().graph(inputs)); };
-    Trainer<Net> trainer{net,
-                         make_learner(CpuDevice{}, model, Recipe::of(SoftmaxCrossEntropy{}, SGD{.learning_rate = 1}),
-                                      Makers<cpu::Backend>{})};
-    const float loss = trainer.step(batch.samples, batch.labels);
+    const float loss = trainer_without_dropout(net).step(batch.samples, batch.labels);
     net.save(folder / "after.safetensors");
     safetensors::write(
         folder / "result.safetensors",

@@ -13,6 +13,7 @@ function(lockstep_example name)
 endfunction()
 
 lockstep_example(c3d)
+lockstep_example(video_transformer)
 lockstep_example(experiments)
 lockstep_program(predict SOURCES predict.cpp LINK lockstep::prebuilt lockstep::video)
 lockstep_program(camera SOURCES camera.cpp LINK lockstep::prebuilt)

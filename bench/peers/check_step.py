@@ -37,6 +37,20 @@ def real_samples(videos: list[Path], count: int, shape: tuple[int, ...]) -> Tens
     return (torch.stack(samples) / 255 - 0.45) / 0.225
 
 
+def step_errors(net: nn.Module, loss: Tensor, folder: Path) -> dict[str, float]:
+    """Compares PyTorch's loss, its gradient and the moved statistics with our step, which had a learning rate of 1."""
+    torch.autograd.backward(loss)
+    gradients = {key: p.grad for key, p in net.named_parameters() if p.grad is not None}
+    before, after = load_file(folder / "before.safetensors"), load_file(folder / "after.safetensors")
+    errors = {
+        "loss": distance([load_file(folder / "result.safetensors")["loss"]], [loss.detach()]),
+        "gradient": distance([before[key] - after[key] for key in gradients], list(gradients.values())),
+        "statistics": distance([after[key] for key, _ in net.named_buffers()], list(net.buffers())),
+    }
+    net.load_state_dict(after)
+    return errors
+
+
 def compare(program: str, name: str, work: Any, videos: list[Path], folder: Path) -> dict[str, float]:
     torch.manual_seed(0)
     net: nn.Module = work.build()
@@ -57,25 +71,15 @@ def compare(program: str, name: str, work: Any, videos: list[Path], folder: Path
         net(samples[: 2 * rows])  # moves the running statistics
         logits = net.eval()(samples)
     labels = torch.randint(logits.shape[1], logits[:, 0].shape)
-    before = {key: value.clone() for key, value in net.state_dict().items()}
-    save_file(before, folder / "before.safetensors")
+    save_file(net.state_dict(), folder / "before.safetensors")
     channels_last = samples.movedim(1, -1).reshape(batch, -1).contiguous()
     save_file({"samples": channels_last, "labels": labels}, folder / "batch.safetensors")
     subprocess.run([program, name, str(folder)], check=True)
 
     # In float32, PyTorch's own rounding flips enough of C3D's decisions to move its gradient by 2e-2.
     loss = F.cross_entropy(net.double().train()(samples.double()), labels)
-    torch.autograd.backward(loss)
-    gradients = {key: p.grad for key, p in net.named_parameters() if p.grad is not None}
-    result, after = load_file(folder / "result.safetensors"), load_file(folder / "after.safetensors")
-    errors = {
-        "logits": distance([result["logits"]], [logits.movedim(1, -1)]),
-        "loss": distance([result["loss"]], [loss.detach()]),
-        "gradient": distance([before[key] - after[key] for key in gradients], list(gradients.values())),
-        "statistics": distance([after[key] for key, _ in net.named_buffers()], list(net.buffers())),
-    }
-    net.load_state_dict(after)
-    return errors
+    ours = load_file(folder / "result.safetensors")["logits"]
+    return {"logits": distance([ours], [logits.movedim(1, -1)])} | step_errors(net, loss, folder)
 
 
 def main() -> int:

@@ -17,5 +17,6 @@
 #include "lockstep/models/unet3d.hpp"
 #include "lockstep/models/video_mae.hpp"
 #include "lockstep/models/video_resnet.hpp"
+#include "lockstep/models/video_transformer.hpp"
 #include "lockstep/models/vit.hpp"
 #include "lockstep/models/x3d.hpp"
