@@ -8,6 +8,8 @@
 //   crop_fraction   the side of the crop, over the short side of the resized picture
 //   fps             for clips, the rate at which frames are sampled
 //   head            the key of the classifier that follows the backbone
+//
+// Without the last three, they are torchvision's: 0.875, 15 and "fc".
 #pragma once
 
 #include "lockstep/media/video_options.hpp"

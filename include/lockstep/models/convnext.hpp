@@ -18,7 +18,7 @@ template <int Width>
 struct Block {
   static constexpr auto forward(auto x) {
     auto y = layer<"norm", Norm>(layer<"conv_dw", Conv2d<7, 7, Width, Groups<Width>, Start>>(x));
-    y = layer<"mlp.fc2", Dense<Width, Start>>(layer<GELU>(layer<"mlp.fc1", Dense<4 * Width, Start>>(y)));
+    y = layer<"mlp", FeedForward<4 * Width, Width>>(y);
     return x + y * parameter<"gamma", Width>(x, {.initializer = Initializer::constant(1e-6), .decays = false});
   }
 };

@@ -7,7 +7,7 @@ namespace lockstep::models {
 
 namespace mvit {
 /// Stochastic depth, at a rate that grows from 0 in the first of the 16 blocks to 0.2 in the last.
-struct DropPath {
+struct GrowingDropPath {
   static constexpr graph::Value lower(auto& lowering, const graph::Value& x) {
     const graph::Value factor = lowering.apply(ops::DropRow{0.2 * lowering.position() / 15}, x);
     return lowering.apply(ops::Elementwise{{ops::Formula::Function::multiply}}, x, factor);
@@ -27,9 +27,9 @@ struct Block {
       patches = layer<MaxPool3d<1, 3, 3, Stride<1, 2, 2>, Pad<0, 1, 1>>>(patches);
       x = concat<0>(slice<0, 0, 1>(x), reshape<-1, width>(patches));
     }
-    x = x + layer<DropPath>(layer<"attn", Attention<Heads, QueryStep, KeyStep, Side>>(normed, grid));
+    x = x + layer<GrowingDropPath>(layer<"attn", Attention<Heads, QueryStep, KeyStep, Side>>(normed, grid));
     const auto hidden = layer<GELU>(layer<"mlp.0", Linear<4 * width>>(layer<"norm2", Norm>(x)));
-    return std::tuple{x + layer<DropPath>(layer<"mlp.3", Linear<width>>(hidden)), pooled_grid<QueryStep>(grid)};
+    return std::tuple{x + layer<GrowingDropPath>(layer<"mlp.3", Linear<width>>(hidden)), pooled_grid<QueryStep>(grid)};
   }
 };
 

@@ -80,7 +80,7 @@ struct Attention {
     const auto wide_k = concat<-1>(k, pad<-1>(broadcast(codes, {Heads, 1, 1}), 0, filler));
 
     // The pooled queries are a shortcut for all tokens but the class token.
-    const auto mixed = matmul(softmax(matmul(wide_q, transpose(wide_k))), v) + pad<1, 1, 0>(slice<1, 1, ToEnd>(q));
+    const auto mixed = attention(wide_q, wide_k, v, {.scale = 1}) + pad<1, 1, 0>(slice<1, 1, ToEnd>(q));
     return layer<"project.0", Linear<width>>(reshape<-1, width>(permute<1, 0, 2>(mixed)));
   }
 };

@@ -1,7 +1,7 @@
 // A small transformer over the features of a clip's frames, which lets an image backbone tell their order.
 #pragma once
 
-#include "lockstep/models/vit.hpp"
+#include "lockstep/runtime/network.hpp"
 
 namespace lockstep::models {
 
@@ -11,7 +11,7 @@ template <int Width = 128, int Heads = 4, int Blocks = 2>
 struct TemporalTransformer {
   static constexpr auto forward(auto frames) {
     auto x = layer<"embed", Dense<Width>>(layer<"embed_norm", LayerNorm>(frames));
-    x = layer<"blocks", Repeat<Blocks, vit::Block<Width, Heads>>>(x + sinusoids(x, x.extent(0), Width));
+    x = layer<"blocks", Repeat<Blocks, TransformerBlock<Width, Heads>>>(x + sinusoids(x, x.extent(0), Width));
     return concat<0>(mean<0>(frames), layer<"norm", LayerNorm>(mean<0>(x)));
   }
 };

@@ -14,11 +14,10 @@ using Linear = Dense<Width, TruncatedNormal<0.02>, Options...>;
 template <int Width, int Heads>
 struct SelfAttention {
   static constexpr auto forward(auto x) {
-    const auto by_head = [](auto tokens) { return permute<1, 0, 2>(reshape<-1, Heads, Width / Heads>(tokens)); };
-    const auto mixed = attention(by_head(layer<"attention.query", Linear<Width>>(x)),
-                                 by_head(layer<"attention.key", Linear<Width, NoBias>>(x)),
-                                 by_head(layer<"attention.value", Linear<Width>>(x)));
-    return layer<"output.dense", Linear<Width>>(reshape<-1, Width>(permute<1, 0, 2>(mixed)));
+    const auto q = layer<"attention.query", Linear<Width>>(x);
+    const auto k = layer<"attention.key", Linear<Width, NoBias>>(x);
+    const auto v = layer<"attention.value", Linear<Width>>(x);
+    return layer<"output.dense", Linear<Width>>(attention(q, k, v, {.heads = Heads}));
   }
 };
 

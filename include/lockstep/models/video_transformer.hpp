@@ -1,7 +1,7 @@
 // A video transformer with attention over space and time together, small enough to learn from scratch on a laptop.
 #pragma once
 
-#include "lockstep/models/vit.hpp"
+#include "lockstep/runtime/network.hpp"
 
 namespace lockstep::models {
 
@@ -13,7 +13,7 @@ struct VideoTransformer {
   static constexpr auto forward(auto clip) {
     auto x = reshape<-1, Width>(layer<"embed", Conv3d<4, 8, 8, Width, Stride<4, 8, 8>, Valid>>(clip));
     x = layer<"embed_norm", LayerNorm>(x) + sinusoids(x, x.extent(0), Width);
-    x = layer<"blocks", Repeat<Blocks, vit::Block<Width, Heads>>>(x);
+    x = layer<"blocks", Repeat<Blocks, TransformerBlock<Width, Heads>>>(x);
     return layer<"norm", LayerNorm>(mean<0>(x));
   }
 };

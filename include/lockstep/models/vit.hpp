@@ -6,25 +6,6 @@
 namespace lockstep::models {
 
 namespace vit {
-using Norm = LayerNormWith<Epsilon<1e-6>>;
-template <int Width>
-using Linear = Dense<Width, TruncatedNormal<0.02>>;
-
-template <int Width, int Heads, bool Scaled = false>
-struct Block {
-  static constexpr auto forward(auto x) {
-    auto qkv = layer<"attn.qkv", Linear<3 * Width>>(layer<"norm1", Norm>(x));
-    qkv = permute<1, 0, 2>(reshape<-1, 3 * Heads, Width / Heads>(qkv));
-    auto y = attention(slice<0, 0, Heads>(qkv), slice<0, Heads, 2 * Heads>(qkv), slice<0, 2 * Heads, ToEnd>(qkv));
-    y = layer<"attn.proj", Linear<Width>>(reshape<-1, Width>(permute<1, 0, 2>(y)));
-    if constexpr (Scaled) y = y * parameter<"ls1.gamma", Width>(x, {Initializer::constant(1), false});
-    x = x + y;
-    y = layer<"mlp.fc2", Linear<Width>>(layer<GELU>(layer<"mlp.fc1", Linear<4 * Width>>(layer<"norm2", Norm>(x))));
-    if constexpr (Scaled) y = y * parameter<"ls2.gamma", Width>(x, {Initializer::constant(1), false});
-    return x + y;
-  }
-};
-
 /// The position table for `patches`. It is learned for the class token and `Grid` x `Grid` patches, and the patches'
 /// part is interpolated to any other grid.
 template <int Grid, int Width>
@@ -47,25 +28,25 @@ struct Backbone {
     const auto patches = layer<"patch_embed.proj", Conv2d<Patch, Patch, Width, Stride<Patch>, Valid>>(image);
     const auto class_token = reshape<1, Width>(parameter<"cls_token", 1, 1, Width>(image, {.decays = false}));
     const auto tokens = concat<0>(class_token, reshape<-1, Width>(patches)) + positions<Grid, Width>(patches);
-    return layer<"norm", Norm>(select<0, 0>(layer<"blocks", Blocks>(tokens)));
+    return layer<"norm", LayerNormWith<Epsilon<1e-6>>>(select<0, 0>(layer<"blocks", Blocks>(tokens)));
   }
 };
 
 template <int Width, int Heads>
-struct Supervised : Backbone<16, 14, Width, Repeat<12, Block<Width, Heads>>> {
+struct Supervised : Backbone<16, 14, Width, Repeat<12, TransformerBlock<Width, Heads, Epsilon<1e-6>>>> {
   static constexpr Normalisation normalisation{{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}};
   static constexpr double crop_fraction = 0.9;
 };
 
 /// Its positions were learned on images of 518x518, and each branch of a block has a learned scale.
 template <int Width, int Heads>
-struct DinoV2 : Backbone<14, 37, Width, Repeat<12, Block<Width, Heads, true>>> {
+struct DinoV2 : Backbone<14, 37, Width, Repeat<12, TransformerBlock<Width, Heads, Epsilon<1e-6>, LayerScale<1e-5>>>> {
   static constexpr Normalisation normalisation = imagenet_normalisation;
   static constexpr double crop_fraction = 0.875;
 };
 
 template <class Features, int Classes, int Height, int Width>
-using WithHead = Network<Input<Height, Width, 3>, Features, Named<"head", Linear<Classes>>>;
+using WithHead = Network<Input<Height, Width, 3>, Features, Named<"head", Dense<Classes, TruncatedNormal<0.02>>>>;
 }  // namespace vit
 
 // An image to 384 features, or to 768.
