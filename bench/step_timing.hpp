@@ -25,7 +25,22 @@ auto with_model(const std::string& name, auto visit) {
   if (name == "conv-lstm") return visit(std::type_identity<models::ConvLstm<9, 20>>{}, 8, 32);
   if (name == "unet") return visit(std::type_identity<models::UNet<>>{}, 4, 8);
   if (name == "cifar10") return visit(std::type_identity<models::Cifar10<>>{}, 128, 128);
-  throw Error("there is no model {}: choose c3d, c3d-small, conv-lstm, unet or cifar10", name);
+  throw Error("there is no model {}: the reference models are c3d, c3d-small, conv-lstm, unet and cifar10", name);
+}
+
+/// The same for the published models too. They compile more slowly, so only the timing programs take them.
+auto with_any_model(const std::string& name, auto visit) {
+  if (name == "x3d-s") return visit(std::type_identity<models::X3dS<>>{}, 4, 32);
+  if (name == "slowfast-r50") return visit(std::type_identity<models::SlowFastR50<>>{}, 1, 16);
+  if (name == "mvit-v2-s") return visit(std::type_identity<models::MViTv2S<>>{}, 1, 16);
+  if (name == "videomae-small") return visit(std::type_identity<models::VideoMaeSmall<>>{}, 1, 16);
+  if (name == "vit-small") return visit(std::type_identity<models::ViTSmall<>>{}, 8, 128);
+  if (name == "dinov2-small") return visit(std::type_identity<models::DinoV2Small<>>{}, 8, 128);
+  if (name == "convnext-tiny") return visit(std::type_identity<models::ConvNeXtTiny<>>{}, 8, 128);
+  if (name == "mobilenetv3") return visit(std::type_identity<models::MobileNetV3Small<>>{}, 32, 256);
+  if (name == "tsm-resnet50") return visit(std::type_identity<models::TsmResNet50<>>{}, 1, 16);
+  if (name == "unet3d") return visit(std::type_identity<models::UNet3d<2, 3>>{}, 1, 4);
+  return with_model(name, visit);
 }
 
 /// Seeded samples and labels for a network with one input.

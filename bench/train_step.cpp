@@ -1,4 +1,4 @@
-// Times the training step (forward, loss, backward, Adam) of one reference model, and prints a JSON line.
+// Times the training step (forward, loss, backward, Adam) of one model, and prints a JSON line.
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
@@ -28,7 +28,7 @@ static Trainer<Net> make_trainer(Net& net, int threads, int replicas) {
 }
 
 static StepTiming time_on_cpu(const std::string& model, int steps, int threads, int replicas) {
-  return with_model(model, [&]<class Net>(std::type_identity<Net>, Index batch, Index /*gpu_batch*/) {
+  return with_any_model(model, [&]<class Net>(std::type_identity<Net>, Index batch, Index /*gpu_batch*/) {
     const Index program = peak_resident_bytes();
     Net net;
     const RandomBatch<Net> data(batch * replicas);
@@ -43,8 +43,11 @@ static StepTiming time_on_cpu(const std::string& model, int steps, int threads, 
 int main(int argc, char** argv) try {
   std::string model, device = "cpu";
   int steps = 0, threads = 0, replicas = 1;
-  CLI::App app("Times one reference model's training step");
-  app.add_option("model", model, "c3d, c3d-small, conv-lstm, unet or cifar10")->required();
+  CLI::App app("Times one model's training step");
+  app.add_option("model", model,
+                 "c3d, c3d-small, conv-lstm, unet, cifar10, x3d-s, slowfast-r50, mvit-v2-s, videomae-small, vit-small, "
+                 "dinov2-small, convnext-tiny, mobilenetv3, tsm-resnet50 or unet3d")
+      ->required();
   app.add_option("--device", device, "cpu is float32, cuda is bfloat16")->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_option("--steps", steps, "Default: 5 on the CPU, 50 on a GPU")->check(CLI::PositiveNumber);
   app.add_option("--threads", threads, "Default: all cores")->check(CLI::PositiveNumber);

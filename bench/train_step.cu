@@ -18,7 +18,7 @@ static auto upload(cuda::Streams& gpu, const Tensor<T, Extents...>& tensor, std:
 }
 
 StepTiming time_on_gpu(const std::string& model, int steps) {
-  return with_model(model, [&]<class Net>(std::type_identity<Net>, Index /*cpu_batch*/, Index batch) {
+  return with_any_model(model, [&]<class Net>(std::type_identity<Net>, Index /*cpu_batch*/, Index batch) {
     Net net;
     const RandomBatch<Net> data(batch);
     cuda::Streams gpu({});

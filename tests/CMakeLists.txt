@@ -4,7 +4,7 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # A test's own code compiles in half the time at -Og. The kernels that it links stay optimised.
 target_compile_options(test_main PUBLIC $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:OPTIMISED>>>>:-Og>)
 
-add_library(layer_cases STATIC support/layer_cases.cpp support/operation_cases.cpp)
+add_library(layer_cases STATIC support/block_cases.cpp support/layer_cases.cpp support/operation_cases.cpp)
 target_link_libraries(layer_cases PUBLIC test_main lockstep::prebuilt)
 
 # lockstep_test(NAME [OPTIMISED] SOURCES file... [LINK target...]) makes the program NAME_test.

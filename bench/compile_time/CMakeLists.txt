@@ -19,5 +19,13 @@ add_way(prebuilt prebuilt)
 add_way(precompiled precompiled)
 add_way(precompiled-debug precompiled -O0 -g)
 
+# The other architectures, as targets such as precompiled-X3dS.
+foreach(model X3dS X3dL SlowFastR50 MViTv2S VideoMaeSmall ViTSmall DinoV2Small ConvNeXtTiny MobileNetV3Small TsmResNet50
+        UNet3d)
+  add_executable(precompiled-${model} program.cpp)
+  target_link_libraries(precompiled-${model} PRIVATE lockstep::precompiled)
+  target_compile_definitions(precompiled-${model} PRIVATE MODEL=${model})
+endforeach()
+
 add_executable(libraries libraries.cpp)
 target_link_libraries(libraries PRIVATE lockstep::lockstep)

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MODELS = ["c3d", "c3d-small", "cifar10", "conv-lstm", "unet"]
+PUBLISHED = ["x3d-s", "slowfast-r50", "mvit-v2-s", "videomae-small", "vit-small", "convnext-tiny", "mobilenetv3"]
 MODES = {"cpu": ["eager", "channels-last", "compiled"], "cuda": ["eager", "channels-last", "compiled", "graphed"]}
 
 
@@ -55,9 +56,9 @@ class Run:
 def row(model: str, ours: Timing | None, modes: dict[str, Timing | None]) -> str:
     best = min(filter(None, modes.values()), key=lambda timing: timing.milliseconds, default=None)
     if ours is None or best is None:
-        return f"{model:<10} failed"
+        return f"{model:<14} failed"
     return (
-        f"{model:<10} {ours.milliseconds:8.2f} {best.milliseconds:8.2f} {best.mode:<13} "
+        f"{model:<14} {ours.milliseconds:8.2f} {best.milliseconds:8.2f} {best.mode:<13} "
         f"{best.milliseconds / ours.milliseconds:5.2f} {ours.mebibytes:6} {best.mebibytes:7}"
     ) + "".join(f" (no time for {mode})" for mode, timing in modes.items() if timing is None)
 
@@ -67,7 +68,7 @@ def main() -> int:
     parser.add_argument("train_step", help="the built bench/train_step")
     parser.add_argument("reference", type=Path, help="the folder with time_pytorch.py and models.py")
     parser.add_argument("--device", choices=MODES, default="cpu")
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--models", nargs="+", choices=MODELS + PUBLISHED, default=MODELS)
     parser.add_argument("--patience", type=float, default=3600, help="seconds that PyTorch may compile for a GPU")
     parser.add_argument("--after", type=Path, help="time nothing until this file exists")
     args = parser.parse_args()
@@ -88,7 +89,7 @@ def main() -> int:
         run.prepare(deadline)
 
     failed = False
-    rows = [f"{'model':<10} {'ms':>8} {'PyTorch':>8} {'its mode':<13} {'ratio':>5} {'MiB':>6} {'PyTorch':>7}"]
+    rows = [f"{'model':<14} {'ms':>8} {'PyTorch':>8} {'its mode':<13} {'ratio':>5} {'MiB':>6} {'PyTorch':>7}"]
     for model in args.models:
         ours = Run([args.train_step, model, "--device", args.device]).timing()
         modes = {mode: (waiting.get((model, mode)) or peer(model, mode)).timing() for mode in MODES[args.device]}

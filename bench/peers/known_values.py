@@ -96,6 +96,25 @@ def shared(w: Weights, x: Tensor) -> tuple[Tensor, ...]:
     return dense(w, "0.dense", once), once, dense(w, "0.dense", x * x)
 
 
+def sinusoids(_: Weights, x: Tensor) -> Tensor:
+    angles = torch.arange(70.0).double()[:, None] / 10000 ** (torch.arange(0, 7, 2).double() / 7)
+    return x * torch.stack([angles.sin(), angles.cos()], 2).flatten(1)[:, :7]
+
+
+def distances(_: Weights, table: Tensor) -> Tensor:
+    fine, coarse = torch.arange(6)[:, None], 2 * torch.arange(3)
+    return table[:, fine + 4 - coarse] * table[:, coarse + 5 - fine]
+
+
+def coordinates(_: Weights, x: Tensor) -> Tensor:
+    return x[:, 1:3, None, None] + x[:, None, 3:6, None] + x[:, None, None, 6:]
+
+
+def temporal_shift(_: Weights, x: Tensor) -> Tensor:
+    padded = F.pad(x, (0, 0, 0, 0, 0, 0, 1, 1))
+    return torch.cat([padded[:, 2:, ..., :2], padded[:, :-2, ..., 2:4], x[..., 4:]], -1)
+
+
 def arithmetic(_: Weights, a: Tensor, b: Tensor) -> Tensor:
     b = b[:, None]
     result: Tensor = (a + b) * a - a / (b * b + 1) + (2 - b) * (3 / (a * a + 2))
@@ -153,6 +172,11 @@ OPERATIONS: dict[str, tuple[Any, ...]] = {
     "slice": (lambda _, x: x[:, :, 1:-1:2] * x.flip(1)[:, :, :3] + x[:, -1:, 4:], IMAGE),
     "concat": (lambda _, x: torch.cat([x, x.roll(2, 2), F.pad(x, (0, 0, 1, 2)), x.roll(-1, 1), x], 2), IMAGE),
     "interpolate": (lambda _, x: first(F.interpolate, x, (4, 12), mode="bilinear"), IMAGE),
+    "interpolate_cubic": (lambda _, x: first(F.interpolate, x, (4, 17), mode="bicubic"), IMAGE),
+    "sinusoids": (sinusoids, (70, 7)),
+    "one_hot_distances": (distances, (11, 4)),
+    "one_hot_coordinates": (coordinates, (10, 5)),
+    "temporal_shift": (temporal_shift, CLIP),
     "parameter": (lambda w, x: torch.cat([w["0.token"].expand(2, 1, 19), x], 1) + w["0.places"], ROWS),
     "attention": (attention, (6, 16)),
     "causal_attention": (causal_attention, (2, 7, 12), (1, 9, 12)),

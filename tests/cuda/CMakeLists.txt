@@ -1,8 +1,11 @@
-lockstep_test(cuda_emulated SOURCES emulated_test.cpp LINK layer_cases lockstep::cuda)
+add_library(whole_models STATIC EXCLUDE_FROM_ALL whole_models.cpp)
+target_link_libraries(whole_models PUBLIC layer_cases)
+
+lockstep_test(cuda_emulated SOURCES emulated_test.cpp LINK whole_models layer_cases lockstep::cuda)
 lockstep_test(cuda_deviceless SOURCES deviceless_test.cpp LINK lockstep::cuda)
 lockstep_test(cuda_streams SOURCES streams_test.cpp LINK lockstep::cuda)
 lockstep_test(gpu SOURCES bfloat16_test.cu other_precisions_test.cu models_test.cpp
-  LINK layer_cases lockstep::prebuilt_cuda lockstep::prebuilt)
+  LINK whole_models layer_cases lockstep::prebuilt_cuda lockstep::prebuilt)
 if(TARGET cuda_emulated_test)
   # The grids read and write 16-bit elements through wider types, as CUDA allows if the address is aligned for them.
   target_compile_options(cuda_emulated_test PRIVATE -fno-strict-aliasing -fsanitize=alignment

@@ -30,6 +30,15 @@ void check_layers() {
   }
 }
 
+/// In float32 only: in 16 bits, rounding flips some of the ReLUs that lie deep in a block.
+template <template <class> class Device>
+void check_blocks() {
+  for (const LayerCase& each : block_cases()) {
+    INFO(each.name);
+    Comparison(each.make(), 2, Mode::training).check(Device<Float32>{.deterministic = true}, tolerance<Float32>);
+  }
+}
+
 template <template <class> class Device>
 void check_loss_scaling() {
   Tensor<float, Dynamic, 4> samples(1);

@@ -1,6 +1,7 @@
 #include "cuda/gpu_cases.hpp"
 #include "cuda/host_stream_case.hpp"
 #include "cuda/model_runs.hpp"
+#include "cuda/whole_models.hpp"
 #include "lockstep/cuda.cuh"
 #include "parallel/parallel_cases.hpp"
 
@@ -10,6 +11,8 @@ TEST_CASE("every layer agrees with the reference in float32") { test::check_laye
 TEST_CASE("the trainer behaves in float32") {
   test::check_trainer(CudaDeviceWith<Float32>{.deterministic = true}, 1e-4);
 }
+TEST_CASE("the published models' blocks agree with the reference") { test::check_blocks<CudaDeviceWith>(); }
+TEST_CASE("every published model follows the CPU") { test::check_whole_models<CudaDeviceWith>(); }
 
 TEST_CASE("every layer agrees with the reference in float16") { test::check_layers<CudaDeviceWith, Float16>(); }
 TEST_CASE("float16 lowers its loss scale until a step fits") { test::check_loss_scaling<CudaDeviceWith>(); }

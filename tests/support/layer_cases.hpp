@@ -67,6 +67,9 @@ std::vector<LayerCase> operation_cases();
 /// These too.
 std::vector<LayerCase> layer_cases();
 
+/// Each published architecture's kind of block, too large for finite differences but not for the reference.
+std::vector<LayerCase> block_cases();
+
 /// The kernels of every case.
 template <class B>
 KernelMakers<B> case_kernels() {

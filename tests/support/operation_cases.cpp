@@ -62,6 +62,15 @@ std::vector<LayerCase> operation_cases() {
   run("concat", Image{},
       as_layer([](auto x) { return concat<1>(x, roll<1, 2>(x), pad<1, 1, 2>(x), roll<0, -1>(x), x); }));
   run("interpolate", Image{}, as_layer([](auto x) { return interpolate<4, 12>(x); }));
+  run("interpolate_cubic", Image{}, as_layer([](auto x) { return interpolate_cubic(x, {4, 17}); }));
+  run("sinusoids", Input<70, 7>{}, as_layer([](auto x) { return x * sinusoids(x, 70, 7); }));
+  run("one_hot_distances", Input<11, 4>{}, as_layer([](auto x) {
+        return matmul(one_hot_distances(x, 6, 3), x) * transpose<0, 1>(matmul(one_hot_distances(x, 3, 6), x));
+      }));
+  run("one_hot_coordinates", Input<10, 5>{}, as_layer([](auto x) {
+        return matmul(pad<1>(one_hot_coordinates(x, {2, 3, 4}), 1, 0), x);
+      }));
+  run("temporal_shift", Clip{}, TemporalShift<3>{});
   run("parameter", Rows{},
       as_layer([](auto x) { return concat<0>(parameter<"token", 1, 19>(x), x) + parameter<"places", 6, 19>(x); }));
   run("attention", Input<6, 16>{}, as_layer([](auto x) {
