@@ -22,7 +22,7 @@ using Net = Network<Input<16, 56, 56, 3>, Block<16>, Block<32>, GlobalAvgPool, D
 using Batch = Tensor<float, Dynamic, 16, 56, 56, 3>;
 #endif
 
-struct Targets {
+struct LabelExtents {
   static constexpr Dims dims = target_dims<SoftmaxCrossEntropy>(Net::Output::dims);
 };
 
@@ -31,7 +31,7 @@ int main(int argc, char** argv) try {
   if (argc > 1) net.load(argv[1]);
 
   const Batch clips(2);
-  const detail::BatchOf<int, ShapeOf<Targets>>::type labels(2);
+  const detail::BatchOf<int, ShapeOf<LabelExtents>>::type labels(2);
   const auto logits = net(clips);
 
   Trainer trainer{net, SoftmaxCrossEntropy{}, SGD{.learning_rate = 0.1}};
