@@ -1,8 +1,10 @@
 // Opens a finished run of any of the examples that classify videos. To open a network of your own, add its type.
 #pragma once
 
+#include "backbones.hpp"
 #include "lockstep/lockstep.hpp"
-#include "lockstep/models/models.hpp"
+#include "lockstep/models/c3d.hpp"
+#include "lockstep/models/conv_lstm.hpp"
 #include "lockstep/train/predictor.hpp"
 
 namespace example {
@@ -10,9 +12,13 @@ using namespace lockstep;
 
 inline Predictor open_classifier(const std::filesystem::path& folder) {
   using namespace models;
-  return Predictor::open<C3dSmall<Dynamic, Dynamic>, C3d<Dynamic>, C3d<Dynamic, 10>, ConvLstm<Dynamic>,
-                         Classifier<ResNet18Backbone>, Classifier<ResNet50Backbone>, Classifier<InceptionV3Backbone>,
-                         Classifier<R3d18Backbone>, Classifier<R2Plus1d18Backbone>>(folder);
+  std::vector<NetworkType> tuned;
+  for (const Backbone& backbone : backbones()) {
+    tuned.insert(tuned.end(), {backbone.plain.frozen, backbone.plain.unfrozen});
+    if (backbone.is_for_images()) tuned.insert(tuned.end(), {backbone.temporal.frozen, backbone.temporal.unfrozen});
+  }
+  return Predictor::open_among<C3dSmall<Dynamic, Dynamic>, C3d<Dynamic>, C3d<Dynamic, 10>, ConvLstm<Dynamic>>(folder,
+                                                                                                              tuned);
 }
 
 }  // namespace example

@@ -68,11 +68,15 @@ struct Flags {
     }
   }
 
+  std::unique_ptr<Learner> learner(const Model& model, const auto& loss, const auto& optimizer) const {
+    return (device == "cpu" ? cpu_learner : gpu_learner)(model, Recipe::of(loss, optimizer), replicas);
+  }
+
   /// A program of your own would say `Trainer{net, loss, optimizer}` or `Parallel<Policy, N>::wrap(net, loss,
   /// optimizer)`.
   template <class Net, class Loss>
   Trainer<Net, Loss> trainer(Net& net, const Loss& loss, const auto& optimizer) const {
-    return {net, (device == "cpu" ? cpu_learner : gpu_learner)(net.model(), Recipe::of(loss, optimizer), replicas)};
+    return {net, learner(net.model(), loss, optimizer)};
   }
 };
 

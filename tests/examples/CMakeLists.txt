@@ -2,6 +2,8 @@ if(LOCKSTEP_SANITIZE)  # that build has no examples
   return()
 endif()
 
+lockstep_test(backbones SOURCES backbones_test.cpp LINK example_backbones)
+
 add_test(NAME extend COMMAND extend)
 if(TARGET predict)
   add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE_DIR:predict>)

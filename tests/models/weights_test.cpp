@@ -3,6 +3,7 @@
 
 #include "lockstep/io/safetensors.hpp"
 #include "lockstep/lockstep.hpp"
+#include "lockstep/models/classifier.hpp"
 #include "lockstep/models/frozen_norms.hpp"
 #include "support/numbers.hpp"
 #include "support/scratch_folder.hpp"
@@ -52,17 +53,11 @@ void check_backbone(std::size_t count, const Tensors& samples) {
   CHECK(tensors.size() == count);
   CHECK(tensors == tensors_of<FrozenClassifier<Backbone, 7>>());
   for (const auto& [name, shape] : samples) CHECK(tensors.at(name) == shape);
-
-  const test::ScratchFolder folder;
-  std::vector<std::pair<std::string, Dims>> keys;
-  for (const auto& tensor : tensors) keys.emplace_back(tensor.first, Dims{});
-  write_file(folder / "keys", keys);
-  CHECK(with_backbone_of(folder / "keys", []<class B>(std::type_identity<B>) { return std::same_as<B, Backbone>; }));
 }
 
 }  // namespace
 
-TEST_CASE("the backbones have torchvision's keys and shapes, and are known by them") {
+TEST_CASE("the backbones have torchvision's keys and shapes") {
   check_backbone<ResNet18Backbone>(
       122, {{"conv1.weight", {64, 3, 7, 7}}, {"layer2.0.downsample.1.running_var", {128}}, {"fc.weight", {7, 512}}});
   check_backbone<ResNet50Backbone>(
@@ -121,8 +116,6 @@ TEST_CASE("loading part of a file") {
     CHECK(firsts(net) == before);
   }
   SUBCASE("says what a file of another kind is") {
-    CHECK_THROWS_WITH_AS(with_backbone_of(path, [](auto) {}), doctest::Contains("does not have torchvision's keys"),
-                         Error);
     std::ofstream(path, std::ios::binary) << "PK\x03\x04" << std::string(100, 'x');
     CHECK_THROWS_WITH_AS(net.load(path), doctest::Contains("convert it to safetensors"), Error);
   }

@@ -184,6 +184,19 @@ TEST_CASE_FIXTURE(File, "a file of another model gets a few lines that say what 
     message = error.what();
   }
   CHECK(message.find("it looks like transformers' DINOv2, 2 wide") != std::string::npos);
-  CHECK(message.find("in all, 2 missing, 12 not in the network") != std::string::npos);
+  CHECK(message.find("in all, 2 missing, 11 not in the network") != std::string::npos);
   CHECK(std::ranges::count(message, '\n') == 7);
+}
+
+TEST_CASE_FIXTURE(File, "the normalisation that was published beside a file is found") {
+  write(pair);
+  CHECK(!published_normalisation(path));
+  std::ofstream(folder / "config.json") << R"({"pretrained_cfg": {"mean": [0.5, 0.5, 0.5], "std": [1, 2, 3]}})";
+  CHECK(published_normalisation(path).value_or(PublishedNormalisation{}).normalisation.deviation[2] == 3);
+  std::ofstream(folder / "preprocessor_config.json") << R"({"image_mean": [0, 0, 0], "image_std": [4, 5, 6]})";
+  CHECK(published_normalisation(path).value_or(PublishedNormalisation{}).normalisation.deviation[2] == 6);
+  copy_file(path, folder / "other.safetensors");
+  CHECK(!published_normalisation(folder / "other.safetensors"));
+  std::ofstream(folder / "preprocessor_config.json") << R"({"image_mean": [0, 0, 0]})";
+  CHECK_THROWS_WITH_AS(published_normalisation(path), Contains("preprocessor_config.json is damaged"), Error);
 }

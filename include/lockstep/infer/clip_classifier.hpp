@@ -3,6 +3,7 @@
 
 #include "lockstep/infer/clip_settings.hpp"
 #include "lockstep/infer/clip_window.hpp"
+#include "lockstep/infer/network_type.hpp"
 #include "lockstep/infer/probabilities.hpp"
 #include "lockstep/loss/losses.hpp"
 #include "lockstep/run/run_description.hpp"
@@ -12,26 +13,29 @@ namespace lockstep::detail {
 
 class ClipClassifier {
  public:
-  /// Takes the first of `Nets` that computes what the run's network did. The very type that was trained goes before
-  /// all others, since a run of format 1 has nothing else to tell options by.
-  template <class... Nets, class Device>
-  static ClipClassifier open(const std::filesystem::path& folder, const Device& device) {
+  /// Takes the first of `Nets`, and then of `others`, that computes what the run's network did. The very type that was
+  /// trained goes before all others, since a run of format 1 has nothing else to tell options by.
+  template <class... Nets, class Device, class Others = std::array<NetworkType, 0>>
+  static ClipClassifier open(const std::filesystem::path& folder, const Device& device, const Others& others = {}) {
     const RunDescription run = read_run(folder);
     if (!run.settings.contains("frames")) throw Error("{} is not a run on clips of video", folder.string());
     if (!exists(folder / "model.safetensors"))
       throw Error("{} has no model.safetensors: its run has not finished", folder.string());
     ClipClassifier classifier(run);
-    const bool has_exact_type = (run.has_type(typeid(Nets).name()) || ...);
-    std::string differences;
-    const auto loads = [&]<class Net>(std::type_identity<Net> /*net*/) {
-      if (has_exact_type && !run.has_type(typeid(Net).name())) return false;
-      const std::string other = classifier.template difference<Net>(run);
-      if (other.empty()) classifier.template load<Net>(folder, device);
-      differences += "\n  " + other;
-      return other.empty();
-    };
-    if ((loads(std::type_identity<Nets>{}) || ...)) return classifier;
-    throw Error("{} holds another network than this program was built for:{}", folder.string(), differences);
+    using Makers = KernelMakers<typename Device::Backend>;
+    std::vector<NetworkType> types{NetworkType{graph::build<typename Nets::Root>, typeid(Nets).name()}...};
+    const std::array<Makers (*)(), sizeof...(Nets)> makers{Makers::template of<typename Nets::Root>...};
+    types.insert(types.end(), others.begin(), others.end());
+    const std::size_t chosen = classifier.choose(run, types, folder);
+    const Model model = types[chosen].model({.classes = classifier.classes()});
+    load_weights(folder / "model.safetensors", *model.weights, {});
+    Makers kernels = chosen < makers.size() ? makers[chosen]() : Makers{};
+    // Only a program that has `others` and no prebuilt library pays for compiling every kernel.
+    if constexpr (!is_prebuilt<typename Device::Backend> && !std::same_as<Others, std::array<NetworkType, 0>>) {
+      if (chosen >= makers.size()) kernels = Makers::built_in();
+    }
+    classifier.network_ = make_predictions(device, model, kernels);
+    return classifier;
   }
 
   const ClipSettings& clip() const { return clip_; }
@@ -68,26 +72,35 @@ class ClipClassifier {
   Dims input() const { return {clip_.frames, clip_.size.height, clip_.size.width, 3}; }
   Index classes() const { return std::ssize(clip_.class_names); }
 
-  template <class Net>
-  std::string difference(const RunDescription& run) const {
-    using Root = typename Net::Root;
-    if (const Dims declared = graph::census_of<Root>.inputs[0]; !declared.agrees_with(input())) {
+  /// The number of the first type that fits.
+  std::size_t choose(const RunDescription& run, std::span<const NetworkType> types,
+                     const std::filesystem::path& folder) const {
+    constexpr int most_lines = 6;
+    const bool has_exact_type =
+        std::ranges::any_of(types, [&](const NetworkType& type) { return run.has_type(type.name); });
+    std::string differences;
+    int refused = 0;
+    for (std::size_t k = 0; k < types.size(); ++k) {
+      if (has_exact_type && !run.has_type(types[k].name)) continue;
+      const std::string other = difference(run, types[k]);
+      if (other.empty()) return k;
+      if (refused++ < most_lines) differences += "\n  " + other;
+    }
+    if (refused > most_lines) differences += fmt::format("\n  and {} more networks differ", refused - most_lines);
+    throw Error("{} holds another network than this program was built for:{}", folder.string(), differences);
+  }
+
+  std::string difference(const RunDescription& run, const NetworkType& type) const {
+    if (classes() == 0) return "the run names no classes";
+    const graph::Graph graph = type.build({.classes = classes()});
+    const auto first = std::ranges::find_if(graph.nodes, [](const graph::Node& node) { return node.as<ops::Input>(); });
+    if (const Dims& declared = first->output.shape; !declared.agrees_with(input())) {
       return fmt::format("the run's clips are {}, and this network takes {}", to_string(input()), to_string(declared));
     }
-    if (classes() == 0) return "the run names no classes";
-    const graph::Graph graph = graph::build<Root>({.classes = classes()});
-    std::string other = run.difference(graph, typeid(Net).name());
+    std::string other = run.difference(graph, type.name);
     if (!other.empty() || graph.output().shape.channels() == classes()) return other;
     return fmt::format("the run names {} classes, and this network scores {}", classes(),
                        graph.output().shape.channels());
-  }
-
-  template <class Net, class Device>
-  void load(const std::filesystem::path& folder, const Device& device) {
-    Net net{{.classes = classes()}};
-    net.load(folder / "model.safetensors");
-    network_ = make_predictions(device, net.model(),
-                                KernelMakers<typename Device::Backend>::template of<typename Net::Root>());
   }
 
   /// One crop. If the network scores each frame, the scores of the frames that are not padding are averaged.

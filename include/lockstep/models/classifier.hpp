@@ -3,6 +3,7 @@
 
 #include "lockstep/models/inception.hpp"
 #include "lockstep/models/resnet.hpp"
+#include "lockstep/models/temporal_head.hpp"
 #include "lockstep/models/video_resnet.hpp"
 
 namespace lockstep::models {
@@ -15,31 +16,41 @@ using Features = std::conditional_t<Backbone::sample.rank() == 4, Backbone,
 
 template <class Backbone>
 inline constexpr int side = static_cast<int>(Backbone::sample[Backbone::sample.rank() - 2]);
+
+/// The backbone's `head` as a template argument, or `fc` if it names none.
+template <class Backbone>
+constexpr auto head_name() {
+  if constexpr (requires { Backbone::head; }) {
+    char text[Backbone::head.size() + 1]{};
+    Backbone::head.copy(text, Backbone::head.size());
+    return Name(text);
+  } else {
+    return Name("fc");
+  }
+}
+
+template <class Backbone, int Classes>
+using Head = Named<head_name<Backbone>(), Dense<Classes>>;
 }  // namespace classifier
 
-/// It has the backbone's own keys, and a head named `fc`.
+/// It has the published model's keys, those of the head included.
 template <class Backbone, int Classes = Dynamic, int Side = classifier::side<Backbone>>
-using Classifier = Network<Input<Dynamic, Side, Side, 3>, classifier::Features<Backbone>, Named<"fc", Dense<Classes>>>;
+using Classifier =
+    Network<Input<Dynamic, Side, Side, 3>, classifier::Features<Backbone>, classifier::Head<Backbone, Classes>>;
 
 /// The same keys. Only the head learns.
 template <class Backbone, int Classes = Dynamic, int Side = classifier::side<Backbone>>
 using FrozenClassifier = Network<Input<Dynamic, Side, Side, 3>, Unnumbered<Frozen<classifier::Features<Backbone>>>,
-                                 Named<"fc", Dense<Classes>>>;
+                                 classifier::Head<Backbone, Classes>>;
 
-/// Calls `use(std::type_identity<Backbone>{})` for the backbone whose keys a weights file has.
-template <class Use>
-decltype(auto) with_backbone_of(const std::filesystem::path& weights, Use use) {
-  const std::vector<std::string> names = tensor_names(weights);
-  const auto has = [&](std::string_view end) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return name.ends_with(end); });
-  };
-  if (has("Mixed_7c.branch1x1.conv.weight")) return use(std::type_identity<InceptionV3Backbone>{});
-  if (has("layer4.1.conv1.0.3.weight")) return use(std::type_identity<R2Plus1d18Backbone>{});
-  if (has("layer4.1.conv1.0.weight")) return use(std::type_identity<R3d18Backbone>{});
-  if (has("layer4.1.conv3.weight")) return use(std::type_identity<ResNet50Backbone>{});
-  if (has("layer4.1.conv2.weight")) return use(std::type_identity<ResNet18Backbone>{});
-  throw Error("{} does not have torchvision's keys for ResNet-18, ResNet-50, InceptionV3, R3D-18 or R(2+1)D-18",
-              weights.string());
-}
+/// For a backbone for images. A small transformer named `temporal` lets it tell the order of the frames.
+template <class Backbone, int Classes = Dynamic, int Side = classifier::side<Backbone>>
+using TemporalClassifier = Network<Input<Dynamic, Side, Side, 3>, Unnumbered<TimeDistributed<Backbone>>,
+                                   Named<"temporal", TemporalTransformer<>>, classifier::Head<Backbone, Classes>>;
+
+/// The same keys. Only the transformer and the head learn.
+template <class Backbone, int Classes = Dynamic, int Side = classifier::side<Backbone>>
+using FrozenTemporalClassifier = Network<Input<Dynamic, Side, Side, 3>, Unnumbered<Frozen<TimeDistributed<Backbone>>>,
+                                         Named<"temporal", TemporalTransformer<>>, classifier::Head<Backbone, Classes>>;
 
 }  // namespace lockstep::models

@@ -30,6 +30,7 @@ struct FitOptions {
   CheckpointOptions checkpoints{};
   std::vector<Callback*> callbacks{};       ///< of your own; see run/callback.hpp
   const std::atomic<bool>* stop = nullptr;  ///< once this is true in any process, the run saves and returns
+  double warm_up = 0;  ///< without a schedule: the share of the steps over which the rate rises, before the cosine
 };
 
 struct FitResult {

@@ -21,10 +21,13 @@ struct RunSpan {
   }
 };
 
-/// Without a schedule, a cosine over the whole run as it is now asked for.
+/// Without a schedule, a warm-up and a cosine over the whole run as it is now asked for.
 inline Schedule schedule_of(const Session& session, const RunSpan& span) {
   if (session.schedule) return session.schedule;
-  return [span](Index step) { return CosineDecay{.steps = span.steps}(step - span.first_step); };
+  const auto rising = static_cast<Index>(session.warm_up * static_cast<double>(span.steps));
+  return [span, own = WarmUp{rising, CosineDecay{.steps = span.steps - rising}}](Index step) {
+    return own(step - span.first_step);
+  };
 }
 
 /// The schedule's factors at evenly spaced steps. Reals are rounded, since their last bits differ between machines.

@@ -20,6 +20,7 @@ struct Session {
   Schedule schedule{};
   Index steps = 0;
   bool loss_is_per_element = false;  ///< a run records it, so that a predictor knows what the outputs mean
+  double warm_up = 0;                ///< the present run's `FitOptions::warm_up`
 
   /// Gives the request its place in the run.
   StepResult step(StepRequest& request, const Schedule& rates) {

@@ -30,6 +30,11 @@ LOCKSTEP_COMPILED FitResult Session::fit(Task& task, const FitOptions& options) 
     throw Error("cannot keep {} checkpoints, every {} steps or {} seconds", when.keep, when.every_steps,
                 when.every_seconds);
   }
+  if (!(options.warm_up >= 0 && options.warm_up < 1))
+    throw Error("a warm-up must take a share of the run from 0 to below 1, not {}", options.warm_up);
+  if (options.warm_up > 0 && schedule)
+    throw Error("a run with a schedule takes no warm_up: put WarmUp in the schedule");
+  warm_up = options.warm_up;
   learner->hold_average(false);
   return TrainingLoop(*this, task, data, options).fit();
 }

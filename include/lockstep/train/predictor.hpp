@@ -35,8 +35,14 @@ class Predictor {
   template <class... Nets, class Device = CpuDevice>
   static Predictor open(const std::filesystem::path& folder, const PredictorOptions& options = {},
                         const Device& device = {}) {
-    if (options.hop < 0) throw Error("a window cannot move by {} frames", options.hop);
     return {detail::ClipClassifier::open<Nets...>(folder, device), options};
+  }
+
+  /// The same, but after `Nets` it also tries `others`, which cost much less to compile.
+  template <class... Nets, class Device = CpuDevice>
+  static Predictor open_among(const std::filesystem::path& folder, std::span<const NetworkType> others,
+                              const PredictorOptions& options = {}, const Device& device = {}) {
+    return {detail::ClipClassifier::open<Nets...>(folder, device, others), options};
   }
 
   /// The run's class names and preprocessing.
@@ -93,7 +99,9 @@ class Predictor {
   };
 
   Predictor(detail::ClipClassifier classifier, const PredictorOptions& options)
-      : classifier_(std::move(classifier)), hop_(options.hop > 0 ? options.hop : ceil_div(clip().frames, 2)) {}
+      : classifier_(std::move(classifier)), hop_(options.hop > 0 ? options.hop : ceil_div(clip().frames, 2)) {
+    if (options.hop < 0) throw Error("a window cannot move by {} frames", options.hop);
+  }
 
   detail::ClipWindow new_window() const { return {clip().options, clip().frames, clip().size}; }
   Stream new_stream() const {

@@ -82,8 +82,9 @@ inline constexpr auto key_conversions = std::to_array<KeyConversion>({
 
 /// Published tensors that no classifier reads in inference, so a network need not have them: InceptionV3's auxiliary
 /// head, the token that hides patches in pretraining, and the dense layer that transformers' bare ViT ends with.
+/// A bias on the attention's keys adds the same to all scores of a query, which changes no softmax.
 inline constexpr auto unused_in_inference =
-    std::to_array<std::string_view>({"AuxLogits", "mask_token", "pooler.dense"});
+    std::to_array<std::string_view>({"AuxLogits", "mask_token", "pooler.dense", "attention.attention.key.bias"});
 
 /// Where `parts` starts in `key`, if it stands there between dots or the key's ends. Otherwise `npos`.
 inline std::size_t find_parts(std::string_view key, std::string_view parts) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep/weights/known_files.hpp"
+#include "lockstep/weights/published_normalisation.hpp"
 #include "lockstep/weights/stored_normalisation.hpp"
 #include "lockstep/weights/tensor_matcher.hpp"
 #include "lockstep/weights/weight_files.hpp"
@@ -81,12 +82,21 @@ LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vect
   detail::read_matched(file, tensors, detail::best_match(file, tensors, {}, detail::Matching::exact));
 }
 
-LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path) {
+LOCKSTEP_COMPILED FileFit compare_weights(const std::filesystem::path& path,
+                                          const std::vector<graph::Variable>& variables, const LoadOptions& options) {
   const safetensors::Reader file = detail::open_weights(path);
-  std::vector<std::string> names;
-  names.reserve(file.entries().size());
-  for (const auto& entry : file.entries()) names.push_back(entry.first);
-  return names;
+  std::vector<StoredVariable<float>> tensors;
+  tensors.reserve(variables.size());
+  for (const graph::Variable& variable : variables) tensors.push_back({variable.name, &variable, nullptr});
+  const detail::Match match = detail::best_match(file, tensors, options, detail::matching_for(file));
+  return {match.differences.empty(), std::ranges::count_if(match.keys, [](const auto& keys) { return !keys.empty(); }),
+          match.differences.count(), detail::looks_like(file), detail::describe_misfit(file, match)};
+}
+
+LOCKSTEP_COMPILED std::optional<PublishedNormalisation> published_normalisation(const std::filesystem::path& path) {
+  if (const auto own = detail::stored_normalisation(detail::open_weights(path)))
+    return PublishedNormalisation{*own, path};
+  return detail::normalisation_beside(path);
 }
 
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options) {

@@ -40,8 +40,28 @@ LOCKSTEP_COMPILED void load_variables(safetensors::Reader& file, const std::vect
 /// Writes the variables and the normalisation. A failure leaves an existing file as it was.
 LOCKSTEP_COMPILED void save_weights(const std::filesystem::path& path, Weights& weights);
 
-/// The keys of a weights file.
-LOCKSTEP_COMPILED std::vector<std::string> tensor_names(const std::filesystem::path& path);
+/// How near a file comes to a network.
+struct FileFit {
+  bool fits = false;        ///< whether `load_weights` would take it
+  Index paired = 0;         ///< variables for which it has a tensor, of whatever shape
+  Index faults = 0;         ///< differences of all kinds
+  std::string looks_like;   ///< its architecture and package, if they are known
+  std::string differences;  ///< a few lines, each of which begins with a line break
+};
+
+/// Reads only the file's index, and needs no weights.
+LOCKSTEP_COMPILED FileFit compare_weights(const std::filesystem::path& path,
+                                          const std::vector<graph::Variable>& variables,
+                                          const LoadOptions& options = {});
+
+struct PublishedNormalisation {
+  Normalisation normalisation;
+  std::filesystem::path source;
+};
+
+/// The file's own, if lockstep saved it with one. Otherwise that of the hub's `preprocessor_config.json` or timm's
+/// `config.json`, if one lies beside a `model.safetensors`.
+LOCKSTEP_COMPILED std::optional<PublishedNormalisation> published_normalisation(const std::filesystem::path& path);
 
 /// Takes published files as they are; see docs/weights.md. Changes the weights only once the whole file has been read.
 LOCKSTEP_COMPILED void load_weights(const std::filesystem::path& path, Weights& weights, const LoadOptions& options);
