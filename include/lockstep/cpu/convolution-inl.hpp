@@ -17,7 +17,7 @@ inline std::unique_ptr<const PassKernel> tiled_pass(const ops::ConvolutionSizes&
 template <unsigned Taps, bool Groups>
 std::unique_ptr<const PassKernel> choose_kernel(const ops::ConvolutionSizes& sizes, Pass pass, int threads, Use use) {
   if constexpr (Groups) {
-    if (DepthwisePass::suits(sizes)) return std::make_unique<DepthwisePass>(sizes, pass);
+    if (DepthwisePass::suits(sizes)) return std::make_unique<DepthwisePass>(sizes, pass, use);
     if (const ops::ConvolutionSizes merged = MergedGroups::merge(sizes); merged.groups != sizes.groups) {
       return std::make_unique<MergedGroups>(sizes, pass, tiled_pass(merged, pass, threads, use, winograd_forms<Taps>));
     }

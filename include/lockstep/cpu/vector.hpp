@@ -70,6 +70,14 @@ inline Vector multiply_add(Vector a, Vector b, Vector c) {
   return Vector(native::multiply_add(a.lanes, b.lanes, c.lanes));
 }
 
+/// Keeps the compiler from reading a value from memory again for each use, as GCC does when registers are scarce.
+inline Vector in_register(Vector x) {
+#if defined(__AVX__) && !defined(__CUDACC__)
+  asm("" : "+v"(x.lanes));
+#endif
+  return x;
+}
+
 inline Vector select(Mask mask, Vector a, Vector b) { return Vector(mask.lanes ? a.lanes : b.lanes); }
 
 // NaN in x passes through these.

@@ -111,6 +111,7 @@ class MemoryPlanner {
     const std::size_t g = owner_of(value);
     State& state = states_[g];
     if (recomputed(g) > 0) return recomputed(g) == recomputed(reader) ? recompute(g) : state.output;
+    if (needs_[g].runs_again && has_gradient(groups_[g].output())) return recompute(g);
     if (!needs_[g].repeats_output || !has_gradient(groups_[g].output())) return state.output;
     if (state.output_again == Arena::none) {
       ++time_;

@@ -16,6 +16,7 @@ struct Needs {
   Index kept_bytes = 0;                 ///< kept from one run to the next
   bool adds_to_input_gradient = false;  ///< whether it can, for its first input
   bool repeats_output = false;          ///< whether it can write its output again, cheaply, from what it saves
+  bool runs_again = false;              ///< whether its forward pass is so cheap that its output is not worth keeping
   /// An input that is only added to the output. The backward pass does not read it, and the memory that holds the
   /// output's gradient afterwards holds this input's.
   int shortcut = -1;

@@ -45,6 +45,13 @@ struct Activation {
 
   constexpr Dims declare(Declaration& declaration) const { return declaration.inputs[0]; }
 
+  /// Calls `use` with a copy whose function is a constant, so that a loop that is inlined there tests it only once.
+  template <int K = 0>
+  constexpr void specialise(auto use) const {
+    if (static_cast<int>(function) == K) return use(Activation{static_cast<Kind>(K), negative_slope});
+    if constexpr (static_cast<Kind>(K) != Kind::tanh_gelu) specialise<K + 1>(use);
+  }
+
   /// NaN passes through. A caller that knows the function to be simple compiles no other.
   template <bool Simple = false, class Value>
   constexpr Value forward(const Value& x) const {

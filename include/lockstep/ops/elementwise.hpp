@@ -48,6 +48,15 @@ struct Formula {
     return function <= Function::subtract || (function == Function::activation && activation.is_identity());
   }
 
+  /// Calls `use` with a copy. In the commonest cases its function is a constant, so that a loop that is inlined there
+  /// tests it only once.
+  constexpr void specialise(auto use) const {
+    if (function == Function::add) return use(Formula{Function::add});
+    if (function == Function::multiply) return use(Formula{Function::multiply});
+    if (function == Function::activation) return use(Formula{Function::activation, activation});
+    use(Formula(*this));
+  }
+
   template <class Value>
   constexpr Value forward(const Value& x, const Value& other) const {
     const Value &a = swapped ? other : x, &b = swapped ? x : other;

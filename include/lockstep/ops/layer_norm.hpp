@@ -9,6 +9,7 @@ namespace lockstep::ops {
 template <bool Centres>
 struct LastAxisNorm : RowNorm {
   static constexpr std::string_view name = Centres ? "LayerNorm" : "RMSNorm";
+  static constexpr bool cheap = true;
 
   constexpr Dims declare(Declaration& declaration) const { return RowNorm::declare(declaration, Centres); }
 

@@ -16,6 +16,7 @@
 //   elementwise = true                 it also ignores shapes, so a row counts as one position
 //   vectorised_on_cpu = true           on the CPU it can take several channels at once, and knows that it does
 //   linear = true                      its gradients read neither its inputs nor its output
+//   cheap = true                       its gradients do not read its output, which is better made again than kept
 //   constant = true                    no gradient flows through it, so it needs no `input_gradient`
 //   input_count = 2                    `Apply` gives it so many inputs, not one; `Dynamic` for any number
 //   multiplies = true                  a stage may call `run.multiply(...)`, the back end's matrix product

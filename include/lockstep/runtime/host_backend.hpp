@@ -5,6 +5,7 @@
 //   Lanes, HostLanes                 its register; the same if one thread walks along memory, or else one lane
 //   tile_registers                   how many registers one item of a strided loop should have
 //   fusion                           the `graph::FusionRules` that it has kernels for
+//   repeats_outputs                  whether to run a cheap pass again, in place of keeping its output
 //   for_each(count, body, cost = 1)  body(i) for each i, in any order; `cost` counts the registers of one item
 //   for_each_row(rows, length, body) see ops/row_passes.hpp; no row is longer than `length`
 //   sweep(sweep, body)               body(group, step, lane); see `ops::Sweep`
@@ -13,7 +14,6 @@
 //   Attention                        its algorithm, with the members of `PlainAttention`
 // and, if it fuses convolutions, what `FusedConvolutionKernel` uses:
 //   Convolution, make_fused_kernel(context)
-//   repeats_outputs                  whether to run an epilogue again, in place of keeping its output
 #pragma once
 
 #include <cstring>

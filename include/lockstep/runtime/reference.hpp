@@ -21,6 +21,7 @@ class ReferenceBackend : public HostBackend {
   using Activation = double;
   using Lanes = ops::OneLane<double>;
   using Attention = PlainAttention<ReferenceBackend>;
+  static constexpr bool repeats_outputs = false;
   using HostLanes = Lanes;
   static constexpr graph::FusionRules fusion{};
   static constexpr int tile_registers = 1;

@@ -154,6 +154,10 @@ TEST_CASE("depthwise passes are right for any window") {
     sizes.input_channels = sizes.output_channels = sizes.groups = dice.between(2, 150);
     CHECK(check_planned(sizes, dice.random) == "depthwise");
   }
+  // These are cut into several boxes along each axis.
+  const ops::Axis strided{.input = 141, .output = 71, .size = 5, .stride = 2, .before = 2};
+  CHECK(check_planned({{same(11), same(40), same(70)}, 1, 19, 19, 19}, Random(1)) == "depthwise");
+  CHECK(check_planned({{{}, strided, strided}, 2, 3, 3, 3}, Random(2)) == "depthwise");
 }
 
 TEST_CASE("narrow groups run together") {

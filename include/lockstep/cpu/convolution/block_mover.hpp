@@ -34,6 +34,10 @@ class BlockMover : public Operand {
 
   /// For a tiling whose columns are its channels.
   void finish(const Finish& finish, const Region& region, float* tensor) const {
+    if (const Index stride = tiling.matrix_stride(); stride != 0) {
+      return finish.apply(
+          tensor, {region.rows.begin * stride + region.columns.begin, stride, region.rows.size(), region.columns});
+    }
     tiling.for_each_span(
         region, [&](Index /*row*/, const ColumnSpan& span) { copier_.finish(finish, span, region.columns, tensor); });
   }

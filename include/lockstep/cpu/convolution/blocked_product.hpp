@@ -127,7 +127,8 @@ class BlockedProduct {
          .left_transposed = left_.transposed,
          .points = volume(result_.transform.points()),
          .rows = now.rows.size(),
-         .panels = now.columns.pieces(panel),
+         .columns = result_.layout.in_place() || right_.layout.in_place() ? now.columns.size()
+                                                                          : round_up(now.columns.size(), Vector::width),
          .depth = now.depth.size(),
          .accumulate = !now.starts_sum || (tensors.accumulate && result_.layout.in_place()),
          .next_left = next.left_block == now.left_block ? nullptr : space.left + next.left_block * left_.layout.size,
@@ -142,7 +143,7 @@ class BlockedProduct {
   void queue_prefetches(PrefetchQueue& queue, const Tensors& tensors, const Iteration& now,
                         const Iteration& next) const {
     // The processor needs no help with what the micro-kernel passes over once, in place.
-    const bool left_streams = left_.layout.in_place() && nest_.columns <= panel;
+    const bool left_streams = left_.layout.in_place() && nest_.columns <= panel && !left_.transposed;
     if (now.ends_sum && !result_.layout.in_place()) {
       queue.add(result_.tiling, tensors.result, result_.region(now.rows, now.columns));
     }
@@ -150,7 +151,7 @@ class BlockedProduct {
       queue.add(result_.tiling, tensors.finish.addend, result_.region(now.rows, now.columns));
     }
     if (next.loads_left && !left_streams) queue.add(left_.tiling, tensors.left, left_.region(next.rows, next.depth));
-    if (next.loads_right && !right_.layout.in_place()) {
+    if (next.loads_right && (!right_.layout.in_place() || LoopNest::is_narrow(right_))) {
       queue.add(right_.tiling, tensors.right, right_.region(next.depth, next.columns));
     }
   }

@@ -18,12 +18,11 @@ class CostModel {
   /// A lower bound on `cycles`: every operand moves once, and all but the kept weights fit the cache. Those come from
   /// memory and grow with the tile, so a bound without them would rank the largest tiles first.
   static double least_cycles(const Product& product) {
-    const Index tiles = product.points() * std::max<Index>(product.rows(), fewest_busy_rows) *
-                        ceil_div(product.columns(), product.unit.panel());
+    const double tiles =
+        real(product.points() * std::max<Index>(product.rows(), fewest_busy_rows)) * panels_of(product);
     const double kept = lines(product.kept_size());
-    double total =
-        overlapped(real(tiles * (product.depth() + tile_overhead)), kept * (memory_cycles - level_3_cycles)) +
-        kept * kept_cycles;
+    double total = overlapped(tiles * real(product.depth() + tile_overhead), kept * (memory_cycles - level_3_cycles)) +
+                   kept * kept_cycles;
     for (const Operand* operand : {&product.left, &product.right, &product.result}) {
       const bool transposed = operand->transposed && operand != &product.left;
       if (!operand->kept && (transposed || operand->tiling.matrix_stride() == 0))
@@ -92,6 +91,11 @@ class CostModel {
   static double real(Index count) { return static_cast<double>(count); }
   static double lines(Index floats) { return real(floats) / cache_line; }
 
+  /// The columns in panels, rounded up to whole vectors. A lone vector keeps too few sums in flight to save half.
+  static double panels_of(const Product& product) {
+    return std::max(0.8, real(ceil_div(product.columns() * panel_vectors, product.unit.panel())) / panel_vectors);
+  }
+
   /// Blocks are prefetched during the arithmetic, so most of the shorter of the two is hidden.
   static double overlapped(double sums, double traffic) {
     return std::max(sums, traffic) + blocks_exposed * std::min(sums, traffic);
@@ -110,8 +114,8 @@ class CostModel {
     const Index steps = product_.depth() + tile_overhead * s_.all_depth.pieces(s_.depth);
     const Index reread = s_.depth * (s_.columns + (product_.left.transposed ? s_.rows : 0));
     double slowdown = reread <= level_1 ? 1 : reread <= level_2 / 3 ? 1.1 : 1.3;
-    if (s_.right.in_place()) slowdown = s_.depth <= streams ? 1 : 4;
-    return real(product_.points() * rows * s_.all_columns.pieces(product_.unit.panel()) * steps) * slowdown;
+    if (s_.right.in_place() && !LoopNest::is_narrow(product_.right)) slowdown = s_.depth <= streams ? 1 : 4;
+    return real(product_.points() * rows * steps) * panels_of(product_) * slowdown;
   }
 
   /// One panel of one tile. Both directions cost about the same.

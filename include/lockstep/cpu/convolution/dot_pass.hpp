@@ -28,8 +28,7 @@ class DotPass final : public PassKernel {
                    tensors.result + row * outputs_);
         }
       }
-      for (Index row = 0; tensors.finish && row < rows_; ++row)
-        tensors.finish.apply(tensors.result, row * outputs_ + part.begin, part);
+      if (tensors.finish) tensors.finish.apply(tensors.result, {part.begin, outputs_, rows_, part});
     });
   }
 

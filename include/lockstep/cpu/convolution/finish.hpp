@@ -1,12 +1,17 @@
 // What a pass can do to each result while it is still in the cache.
 #pragma once
 
-#include <limits>
-
 #include "lockstep/cpu/convolution/block.hpp"
 #include "lockstep/ops/activation.hpp"
 
 namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
+
+/// The same channels of `count` positions of a tensor. The first of them lies at `offset`, and positions `stride`
+/// apart.
+struct Patch {
+  Index offset, stride, count;
+  Range channels;
+};
 
 /// y = activation(y * scale + shift + addend): a bias, a batch norm with known statistics, a shortcut and an
 /// activation.
@@ -23,28 +28,30 @@ struct Finish {
     return scale ? Finish{scale + channel, shift + channel, addend ? addend + channel : nullptr, activation} : *this;
   }
 
-  /// Finishes some channels of one position. The first of them lies at `offset`. NaN passes through.
-  [[gnu::always_inline]] void apply(float* result, Index offset, Range channels) const {
-    if (activation.function > ops::Activation::Kind::relu) return apply_any(result, offset, channels);
-    const Vector floor = activation.is_identity() ? -std::numeric_limits<float>::infinity() : 0;
-    apply(result, offset, channels, [floor](Vector y) { return at_least(y, floor); });
-  }
+  /// Finishes some channels of several positions, where they lie. NaN passes through.
+  void apply(float* result, const Patch& patch) const { apply(result + patch.offset, patch.stride, result, patch); }
 
- private:
-  [[gnu::noinline, gnu::flatten]] void apply_any(float* result, Index offset, Range channels) const {
-    apply(result, offset, channels, [own = activation](Vector y) { return own.forward(y); });
-  }
-
-  [[gnu::always_inline]] void apply(float* result, Index offset, Range channels, auto activate) const {
-    const auto finish = [&](Index i, Index lanes) {
-      Vector y = multiply_add(Vector::load(result + offset + i, lanes), Vector::load(scale + channels.begin + i, lanes),
-                              Vector::load(shift + channels.begin + i, lanes));
-      if (addend) y += Vector::load(addend + offset + i, lanes);
-      activate(y).store(result + offset + i, lanes);
-    };
-    Index i = 0;
-    for (; i + Vector::width <= channels.size(); i += Vector::width) finish(i, Vector::width);
-    if (i < channels.size()) finish(i, channels.size() - i);
+  /// The same for results that lie in a buffer, `pitch` apart. Without a `scale`, it copies them and adds the `addend`.
+  [[gnu::noinline, gnu::flatten]] void apply(const float* from, Index pitch, float* result, const Patch& patch) const {
+    activation.specialise([&, own = *this](ops::Activation known) {
+      const auto [offset, stride, count, channels] = patch;
+      const auto finish = [&](Index position, Index i, Index lanes) {
+        const Index place = offset + position * stride + i;
+        Vector y = Vector::load(from + position * pitch + i, lanes);
+        if (own.scale) {
+          y = multiply_add(y, Vector::load(own.scale + channels.begin + i, lanes),
+                           Vector::load(own.shift + channels.begin + i, lanes));
+        }
+        if (own.addend) y += Vector::load(own.addend + place, lanes);
+        known.forward(y).store(result + place, lanes);
+      };
+      const Index whole = channels.size() - channels.size() % Vector::width;
+      for (Index position = 0; position < count; ++position) {
+        for (Index i = 0; i < whole; i += Vector::width) finish(position, i, Vector::width);
+      }
+      for (Index position = 0; whole < channels.size() && position < count; ++position)
+        finish(position, whole, channels.size() - whole);
+    });
   }
 };
 

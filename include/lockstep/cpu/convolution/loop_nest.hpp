@@ -35,20 +35,28 @@ struct LoopNest : Blocking {
   BlockLayout left, right, result;
   bool keeps_left, keeps_right;  ///< A kept operand is shared, and has one slice.
 
-  // The micro-kernel reads `left` either way round, and needs whole panels in the rows of the other two.
-  // It can read `right` from the tensor only if it does so just once.
+  // The micro-kernel reads `left` either way round, and needs at least a vector in the rows of the other two.
+  // It walks down the rows of `right`, and of a transposed `left`, so those stay in their tensors only if they are
+  // narrow or read just once.
   LoopNest(const Product& product, const Blocking& blocking)
       : Blocking(blocking),
         all_rows{0, product.rows()},
         all_columns{0, product.columns()},
         all_depth{0, product.depth()},
         left(layout(product.left, rows, depth, product.unit,
-                    product.left.transposed ? Storage::copied : plain(product.left, true))),
+                    stays(product.left, !product.left.transposed || is_narrow(product.left)))),
         right(layout(product.right, depth, columns, product.unit,
-                     plain(product.right, whole_panels(product) && product.rows() <= product.unit.register_rows()))),
-        result(layout(product.result, rows, columns, product.unit, plain(product.result, whole_panels(product)))),
+                     plain(product.right, fills_vectors(product) && (is_narrow(product.right) ||
+                                                                     product.rows() <= product.unit.register_rows())))),
+        result(layout(product.result, rows, columns, product.unit, plain(product.result, fills_vectors(product)))),
         keeps_left(product.left.kept),
         keeps_right(product.right.kept) {}
+
+  /// Whether its rows follow one another so closely that the cache holds a block of them as well as it would a copy.
+  static bool is_narrow(const Operand& operand) {
+    const Index stride = operand.tiling.matrix_stride();
+    return !operand.kept && stride <= 16 * cache_line && stride % (4 * cache_line) != 0;
+  }
 
   Index row_blocks() const { return all_rows.pieces(rows); }
   Index column_blocks() const { return all_columns.pieces(columns); }
@@ -94,12 +102,17 @@ struct LoopNest : Blocking {
  private:
   Index all_left_size() const { return row_blocks() * depth_blocks() * left.size; }
   Index all_right_size() const { return column_blocks() * depth_blocks() * right.size; }
-  static bool whole_panels(const Product& product) { return product.columns() % product.unit.panel() == 0; }
+  bool fills_vectors(const Product& product) const {
+    return all_columns.piece(column_blocks() - 1, columns).size() >= product.unit.panel() / panel_vectors;
+  }
+
+  static Storage stays(const Operand& operand, bool may_stay) {
+    return may_stay && operand.tiling.matrix_stride() != 0 ? Storage::in_place : Storage::copied;
+  }
 
   /// The storage that gives a block the rows and columns of the product's matrix.
   static Storage plain(const Operand& operand, bool may_stay) {
-    if (operand.transposed) return Storage::transposed;
-    return may_stay && operand.tiling.matrix_stride() != 0 ? Storage::in_place : Storage::copied;
+    return operand.transposed ? Storage::transposed : stays(operand, may_stay);
   }
 
   static BlockLayout layout(const Operand& operand, Index height, Index width, VectorUnit unit, Storage storage) {

@@ -13,6 +13,10 @@ class PrefetchQueue {
  public:
   /// Queues the bounding box of each band of tiles along the width, and of the region's folds.
   void add(const Tiling& tiling, const float* tensor, const Region& region) {
+    if (const Index stride = tiling.matrix_stride(); stride != 0) {
+      return add(tensor + region.rows.begin * stride + region.columns.begin, region.rows.size(), region.columns.size(),
+                 stride);
+    }
     const Range folds{region.columns.begin / tiling.channels, ceil_div(region.columns.end, tiling.channels)};
     const Index skipped = folds.begin * tiling.channels;
     const Range channels = folds.size() > 1 ? Range{0, tiling.channels}

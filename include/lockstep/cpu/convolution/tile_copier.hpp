@@ -10,7 +10,7 @@ namespace lockstep::cpu::inline LOCKSTEP_ISA::convolution {
 
 class TileCopier {
  public:
-  explicit TileCopier(const Tiling& tiling) : span_(tiling.span()) {
+  explicit TileCopier(const Tiling& tiling) : span_(tiling.span()), line_length_(tiling.axes[2].size) {
     for (int axis = 0; axis < 3; ++axis) strides_[axis] = tiling.axes[axis].step() * tiling.position_strides()[axis];
     for (Index z = 0; z < tiling.axes[0].size; ++z) {
       for (Index y = 0; y < tiling.axes[1].size; ++y) {
@@ -57,9 +57,13 @@ class TileCopier {
   }
 
   /// Finishes a span of these channels where it lies.
-  void finish(const Finish finish, const ColumnSpan& span, Range channels, float* tensor) const {
-    for (const Element& element : elements_) {
-      if ((element.bits & span.absent) == 0) finish.apply(tensor, span.offset + element.offset, channels);
+  void finish(const Finish& finish, const ColumnSpan& span, Range channels, float* tensor) const {
+    // The elements of a line of the tile go together. Those in the padding are at its ends.
+    for (auto line = elements_.begin(); line != elements_.end(); line += line_length_) {
+      const auto present = [&](const Element& element) { return (element.bits & span.absent) == 0; };
+      const auto first = std::find_if(line, line + line_length_, present);
+      const Index count = std::count_if(first, line + line_length_, present);
+      if (count > 0) finish.apply(tensor, {span.offset + first->offset, strides_[2], count, channels});
     }
   }
 
@@ -69,7 +73,7 @@ class TileCopier {
     unsigned bits;
   };
 
-  Index span_;
+  Index span_, line_length_;
   Index farthest_ = 0;
   Array<Index, 3> strides_{};
   std::vector<Element> elements_;

@@ -1,4 +1,4 @@
-// Sums over a sliding window that keeps the channels apart: depthwise convolutions, average pools and upsampling.
+// Sums over a sliding window that keeps the channels apart: average pools and upsampling.
 // The positions are sorted into stretches that the padding and the stride treat alike, so no sum tests a border.
 #pragma once
 

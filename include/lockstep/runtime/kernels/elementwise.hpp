@@ -51,12 +51,23 @@ struct Chain {
     for (int n = 0; n < registers(tile); ++n) values[n] = Value(static_cast<Real>(number));
   }
 
+  /// Calls `visit(formula, register)`.
+  static constexpr void for_each_register(const Tile& tile, const Link& link, auto visit) {
+    if constexpr (Registers == 1) {
+      visit(link.formula, 0);
+    } else {
+      link.formula.specialise([&, count = registers(tile)](const ops::Formula formula) {
+        for (int n = 0; n < count; ++n) visit(formula, n);
+      });
+    }
+  }
+
   /// `from` may be `to`.
   constexpr void apply(const Tile& tile, const Link& link, const Values& from, Values& to) const {
     Values other;
     load_input(tile, link.operand > 0 ? link.operand : -1, link.formula.number, other);
-    const ops::Formula formula = link.formula;
-    for (int n = 0, count = registers(tile); n < count; ++n) to[n] = formula.forward(from[n], other[n]);
+    for_each_register(tile, link,
+                      [&](const ops::Formula& formula, int n) { to[n] = formula.forward(from[n], other[n]); });
   }
 };
 
@@ -86,10 +97,11 @@ struct ChainBackward : C {
     typename C::Values gradient, other;
     this->load(tile, 0, output_gradient, gradient);
     for (int k = this->length - 1; k >= 0; --k) {
-      const auto [formula, operand] = this->links[k];
-      this->load_input(tile, operand > 0 ? operand : -1, formula.number, other);
-      for (int n = 0, count = C::registers(tile); n < count; ++n)
+      const int operand = this->links[k].operand;
+      this->load_input(tile, operand > 0 ? operand : -1, this->links[k].formula.number, other);
+      C::for_each_register(tile, this->links[k], [&](const ops::Formula& formula, int n) {
         other[n] = formula.backward(before[k][n], other[n], gradient[n]);
+      });
       if (operand > 0 && gradients[operand]) this->store(tile, gradients[operand], other);
     }
     if (gradients[0]) this->store(tile, gradients[0], gradient);

@@ -83,6 +83,7 @@ class OperationKernel final : public Kernel<B> {
     constexpr bool linear = requires { requires Op::linear; };
     graph::Needs needs{.keeps_inputs = !linear, .keeps_output = !linear};
     if constexpr (requires { op_.saved_size(c_); }) needs.saved_bytes = bytes_of<Real>(op_.saved_size(c_));
+    if constexpr (requires { requires Op::cheap; }) needs.keeps_output = false, needs.runs_again = B::repeats_outputs;
     if constexpr (multiplies) {
       needs.forward_scratch_bytes = needs.backward_scratch_bytes = backend_.multiply_bytes();
     }
