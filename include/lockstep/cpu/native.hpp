@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "lockstep/core/isa.hpp"
 #include "lockstep/core/shape.hpp"
@@ -49,22 +50,32 @@ inline Floats load_first(const float* source, Index count) { return _mm512_maskz
 inline void store_first(float* target, Floats x, Index count) { _mm512_mask_storeu_ps(target, first_lanes(count), x); }
 #else
 // AVX's masked moves are not used: the store is slow on AMD's cores, and either may fault there on a masked lane.
+using Quad [[gnu::vector_size(4 * sizeof(float)), gnu::aligned(alignof(float))]] = float;
+
+inline Quad load_under_four(const float* source, Index count) {
+  if (count < 2) return count < 1 ? Quad{} : Quad{source[0]};
+  return count == 2 ? Quad{source[0], source[1]} : Quad{source[0], source[1], source[2]};
+}
+inline void store_under_four(float* target, Quad x, Index count) {
+  if (count >= 2) std::memcpy(target, &x, 2 * sizeof(float));
+  if (count == 1) target[0] = x[0];
+  if (count == 3) target[2] = x[2];
+}
+
+#if defined(LOCKSTEP_X86) && defined(__AVX__)
 inline Floats load_first(const float* source, Index count) {
-  Floats x{};
-  LOCKSTEP_UNROLL
-  for (int lane = 0; lane < width - 1; ++lane) {
-    if (lane >= count) break;
-    x[lane] = source[lane];
-  }
-  return x;
+  if (count < 4) return _mm256_zextps128_ps256(load_under_four(source, count));
+  return _mm256_set_m128(load_under_four(source + 4, count - 4), _mm_loadu_ps(source));
 }
 inline void store_first(float* target, Floats x, Index count) {
-  LOCKSTEP_UNROLL
-  for (int lane = 0; lane < width - 1; ++lane) {
-    if (lane >= count) break;
-    target[lane] = x[lane];
-  }
+  if (count < 4) return store_under_four(target, _mm256_castps256_ps128(x), count);
+  _mm_storeu_ps(target, _mm256_castps256_ps128(x));
+  store_under_four(target + 4, _mm256_extractf128_ps(x, 1), count - 4);
 }
+#else
+inline Floats load_first(const float* source, Index count) { return load_under_four(source, count); }
+inline void store_first(float* target, Floats x, Index count) { store_under_four(target, x, count); }
+#endif
 #endif
 
 inline Floats multiply_add(Floats a, Floats b, Floats c) {

@@ -52,7 +52,7 @@ class Reduction {
   template <class Body>
   [[gnu::flatten]] void run_task(const Body& shared, Index run, int first, float* partials) const {
     using Lanes = typename Body::Lanes;
-    const Body body = shared;  // a copy, so that the compiler knows that no store changes it
+    Body body = shared;  // a copy, so that the compiler knows that no store changes it
     const int count = std::min(slab_registers, static_cast<int>(ceil_div(channels_ - first, Lanes::width)));
     Array<decltype(body.prepare(0)), slab_registers> constants;
     for (int r = 0; r < count; ++r) constants[r] = body.prepare(first + r * Lanes::width);
@@ -61,15 +61,13 @@ class Reduction {
 
     const auto end = static_cast<int>(positions_ * (run + 1) / runs_);
     for (auto position = static_cast<int>(positions_ * run / runs_); position < end;) {
-      for (const int stop = position + std::min(int{ops::terms_per_float_sum}, end - position); position < stop;
-           ++position) {
-        const auto place = body.locate(position);
-        for (int r = 0; r < count; ++r) {
-          auto own = sums[r];
-          body(constants[r], place, own);
-          if constexpr (ops::Summing<Body>) sums[r] = own;
-        }
+      const int stop = position + std::min(int{ops::terms_per_float_sum}, end - position);
+      if constexpr (requires { body.after; }) {
+        body.specialise([&](auto known) { body.after = known, visit(body, {position, stop}, constants, sums, count); });
+      } else {
+        visit(body, {position, stop}, constants, sums, count);
       }
+      position = stop;
       for (int r = 0; ops::Summing<Body> && r < count; ++r) {
         add<Lanes>(&totals[0][r * Lanes::width], sums[r].first);
         add<Lanes>(&totals[1][r * Lanes::width], sums[r].second);
@@ -79,6 +77,26 @@ class Reduction {
     for (int k = 0; ops::Summing<Body> && k < 2; ++k) {
       const int own = std::min(count * Lanes::width, channels_ - first);
       for (int c = 0; c < own; ++c) partials[(2 * run + k) * channels_ + first + c] = static_cast<float>(totals[k][c]);
+    }
+  }
+
+  /// If a place is just a number, a register takes several at a time, so that its constants and sums stay in registers.
+  template <class Body>
+  static void visit(const Body& body, std::pair<int, int> positions, const auto& constants, auto& sums, int count) {
+    constexpr int together = std::is_scalar_v<decltype(body.locate(0))> ? 4 : 1;
+    for (int first = positions.first; first < positions.second; first += together) {
+      const auto place = body.locate(first);
+      const int end = std::min(first + together, positions.second);
+      for (int r = 0; r < count; ++r) {
+        auto own = sums[r];
+        if constexpr (together == 1) {
+          body(constants[r], place, own);
+        } else {
+          const auto channel = constants[r];
+          for (int position = first; position < end; ++position) body(channel, body.locate(position), own);
+        }
+        if constexpr (ops::Summing<Body>) sums[r] = own;
+      }
     }
   }
 

@@ -45,12 +45,14 @@ struct Activation {
 
   constexpr Dims declare(Declaration& declaration) const { return declaration.inputs[0]; }
 
-  /// Calls `use` with a copy whose function is a constant, so that a loop that is inlined there tests it only once.
-  template <int K = 0>
+  /// Calls `use` with a copy. If its function is one of these kinds, it is a constant there, so that an inlined loop
+  /// tests it only once.
+  template <Kind... Kinds>
   constexpr void specialise(auto use) const {
-    if (static_cast<int>(function) == K) return use(Activation{static_cast<Kind>(K), negative_slope});
-    if constexpr (static_cast<Kind>(K) != Kind::tanh_gelu) specialise<K + 1>(use);
+    if (!((function == Kinds && (use(Activation{Kinds}), true)) || ...)) use(Activation(*this));
   }
+  /// The same for the smooth kinds that published networks spend their time in.
+  constexpr void specialise_smooth(auto use) const { specialise<Kind::hard_swish, Kind::silu, Kind::gelu>(use); }
 
   /// NaN passes through. A caller that knows the function to be simple compiles no other.
   template <bool Simple = false, class Value>

@@ -53,7 +53,8 @@ struct Formula {
   constexpr void specialise(auto use) const {
     if (function == Function::add) return use(Formula{Function::add});
     if (function == Function::multiply) return use(Formula{Function::multiply});
-    if (function == Function::activation) return use(Formula{Function::activation, activation});
+    if (function == Function::activation)
+      return activation.specialise_smooth([&](Activation known) { use(Formula{Function::activation, known}); });
     use(Formula(*this));
   }
 

@@ -76,6 +76,15 @@ struct Epilogue : EpilogueArguments<Stored> {
     Value bias, mean, scale, shift, sign, slope, offset;
   };
 
+  /// Calls `use(after)`; see `Activation::specialise`.
+  constexpr void specialise(auto use) const {
+    if constexpr (Simple) {
+      use(this->after);
+    } else {
+      this->after.specialise_smooth(use);
+    }
+  }
+
   constexpr Channel prepare(int first) const {
     const int count = std::min(int{Lanes::width}, this->channels - first);
     const auto read = [&](const float* values, float absent) {

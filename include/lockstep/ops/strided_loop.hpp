@@ -28,6 +28,9 @@ class StridedLoop {
     T* data;
     Index row_stride, column_stride;
 
+    /// Calls `use` with a copy, whose column stride is a constant if it is 1.
+    constexpr void specialise(auto use) const { column_stride == 1 ? use(Window{data, row_stride, 1}) : use(*this); }
+
     template <class Lanes, class Value = typename Lanes::Value>
     constexpr Value load(int row, int column, int count) const {
       T* first = data + row * row_stride + column * column_stride;

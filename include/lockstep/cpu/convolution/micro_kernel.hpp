@@ -46,14 +46,14 @@ struct Lookaheads {
   PrefetchQueue& tensors;
 };
 
-/// Computes some rows and columns of one point's result, in register tiles of `Rows` by `Vectors`. If the columns do
-/// not fill the last vector, it overlaps the one before.
-template <int Rows, int Vectors>
+/// Computes some rows and columns of one point's result, in register tiles of `Rows` by `Vectors`. In a `Ragged`
+/// tile the columns may not fill the last vector, which then overlaps the one before.
+template <int Rows, int Vectors, bool Ragged>
 [[gnu::flatten]] void multiply_rows(const Multiplication& p, Range rows, Range columns, Lookaheads& ahead) {
   constexpr Index tile_width = Index{Vectors} * Vector::width;
   const Index row_stride = p.left_transposed ? 1 : p.left.row_stride,
               depth_stride = p.left_transposed ? p.left.row_stride : 1;
-  const Index last = std::min(tile_width, columns.size()) - Vector::width;
+  const Index last = (Ragged ? columns.size() : tile_width) - Vector::width;
   const auto start = [last](int vector) { return vector + 1 == Vectors ? last : Index{vector} * Vector::width; };
   for (Index row = rows.begin; row < rows.end; row += Rows) {
     for (Index column = columns.begin; column < columns.end; column += tile_width) {
@@ -85,12 +85,12 @@ template <int Rows, int Vectors>
 
 /// All rows of some columns, in tiles as high as the registers allow. Those that fill no tile go into one or two lower
 /// ones.
-template <int Vectors>
+template <int Vectors, bool Ragged = true>
 void multiply_columns(const Multiplication& p, Range columns, Lookaheads& ahead) {
   constexpr int height = std::min(register_rows, (native::registers - Vectors - 1) / Vectors);
   constexpr int fewest = std::min(height - 1, fewest_busy_rows);
   static constexpr auto kernels = []<int... Rows>(std::integer_sequence<int, Rows...>) {
-    return Array<decltype(&multiply_rows<1, Vectors>), height>{{&multiply_rows<Rows + 1, Vectors>...}};
+    return Array<decltype(&multiply_rows<1, Vectors, Ragged>), height>{{&multiply_rows<Rows + 1, Vectors, Ragged>...}};
   }(std::make_integer_sequence<int, height>{});
 
   Index whole = p.rows / height * height, middle = p.rows;
@@ -98,9 +98,9 @@ void multiply_columns(const Multiplication& p, Range columns, Lookaheads& ahead)
     whole -= height;
     middle -= fewest;
   }
-  if (whole > 0) multiply_rows<height, Vectors>(p, {0, whole}, columns, ahead);
+  if (whole > 0) multiply_rows<height, Vectors, Ragged>(p, {0, whole}, columns, ahead);
   if (middle > whole) kernels[middle - whole - 1](p, {whole, middle}, columns, ahead);
-  if (p.rows > middle) multiply_rows<fewest, Vectors>(p, {middle, p.rows}, columns, ahead);
+  if (p.rows > middle) multiply_rows<fewest, Vectors, Ragged>(p, {middle, p.rows}, columns, ahead);
 }
 
 inline void multiply(Multiplication p, PrefetchQueue& tensors) {
@@ -120,7 +120,7 @@ inline void multiply(Multiplication p, PrefetchQueue& tensors) {
     ahead.left.restart(p.left, point + 1 == p.points, p.next_left);
     ahead.right.restart(p.right, point + 1 == p.points, p.next_right);
     for (Index first = 0; first < panels_end; first += width)
-      multiply_columns<panel_vectors>(p, {first, std::min(first + width, panels_end)}, ahead);
+      multiply_columns<panel_vectors, /*Ragged=*/false>(p, {first, std::min(first + width, panels_end)}, ahead);
     if (last.size() > panel) {
       multiply_columns<panel_vectors + 1>(p, last, ahead);
     } else if (last.size() > Vector::width) {

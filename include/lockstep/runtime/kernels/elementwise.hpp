@@ -29,13 +29,16 @@ struct Chain {
 
   constexpr void load(const Tile& tile, int tensor, const Stored* data, Values& values) const {
     const auto window = loop.window(tile, tensor, data);
-    loop.for_each_register<Lanes>(tile, [&](int n, int row, int column, int count) {
-      values[n] = window.template load<Lanes>(row, column, count);
+    window.specialise([&](const auto own) {
+      loop.for_each_register<Lanes>(tile, [&](int n, int row, int column, int count) {
+        values[n] = own.template load<Lanes>(row, column, count);
+      });
     });
   }
 
   constexpr void store(const Tile& tile, Stored* data, const Values& values) const {
-    const auto window = loop.window(tile, 0, data);
+    auto window = loop.window(tile, 0, data);
+    window.column_stride = 1;  // the output is dense
     loop.for_each_register<Lanes>(tile, [&](int n, int row, int column, int count) {
       window.template store<Lanes>(row, column, count, values[n]);
     });
@@ -65,6 +68,9 @@ struct Chain {
   /// `from` may be `to`.
   constexpr void apply(const Tile& tile, const Link& link, const Values& from, Values& to) const {
     Values other;
+    if (link.formula.function == ops::Formula::Function::activation)
+      return for_each_register(
+          tile, link, [&](const ops::Formula& formula, int n) { to[n] = formula.activation.forward(from[n]); });
     load_input(tile, link.operand > 0 ? link.operand : -1, link.formula.number, other);
     for_each_register(tile, link,
                       [&](const ops::Formula& formula, int n) { to[n] = formula.forward(from[n], other[n]); });
