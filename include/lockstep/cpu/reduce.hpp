@@ -63,9 +63,9 @@ class Reduction {
     for (auto position = static_cast<int>(positions_ * run / runs_); position < end;) {
       const int stop = position + std::min(int{ops::terms_per_float_sum}, end - position);
       if constexpr (requires { body.after; }) {
-        body.specialise([&](auto known) { body.after = known, visit(body, {position, stop}, constants, sums, count); });
+        body.specialise([&](auto known) { body.after = known, visit(body, position, stop, constants, sums, count); });
       } else {
-        visit(body, {position, stop}, constants, sums, count);
+        visit(body, position, stop, constants, sums, count);
       }
       position = stop;
       for (int r = 0; ops::Summing<Body> && r < count; ++r) {
@@ -80,21 +80,13 @@ class Reduction {
     }
   }
 
-  /// If a place is just a number, a register takes several at a time, so that its constants and sums stay in registers.
   template <class Body>
-  static void visit(const Body& body, std::pair<int, int> positions, const auto& constants, auto& sums, int count) {
-    constexpr int together = std::is_scalar_v<decltype(body.locate(0))> ? 4 : 1;
-    for (int first = positions.first; first < positions.second; first += together) {
-      const auto place = body.locate(first);
-      const int end = std::min(first + together, positions.second);
+  static void visit(const Body& body, int begin, int end, const auto& constants, auto& sums, int count) {
+    for (int position = begin; position < end; ++position) {
+      const auto place = body.locate(position);
       for (int r = 0; r < count; ++r) {
         auto own = sums[r];
-        if constexpr (together == 1) {
-          body(constants[r], place, own);
-        } else {
-          const auto channel = constants[r];
-          for (int position = first; position < end; ++position) body(channel, body.locate(position), own);
-        }
+        body(constants[r], place, own);
         if constexpr (ops::Summing<Body>) sums[r] = own;
       }
     }

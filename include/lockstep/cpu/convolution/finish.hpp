@@ -21,8 +21,6 @@ struct Finish {
   const float* addend = nullptr;  ///< Laid out as the result, or null.
   ops::Activation activation{};
 
-  static constexpr Index positions_together = 8;
-
   explicit operator bool() const { return scale != nullptr; }
 
   /// For the part of the result that starts at this channel.
@@ -36,28 +34,27 @@ struct Finish {
   /// The same for results that lie in a buffer, `pitch` apart. Without a `scale`, it copies them and adds the `addend`.
   [[gnu::noinline, gnu::flatten]] void apply(const float* from, Index pitch, float* result, const Patch& patch) const {
     using Kind = ops::Activation::Kind;
-    activation.specialise<Kind::identity, Kind::relu, Kind::hard_swish, Kind::silu, Kind::gelu>(
-        [&, own = *this](ops::Activation known) {
-          const Index offset = patch.offset, stride = patch.stride, count = patch.count;
-          const Range channels = patch.channels;
-          // One register of channels goes through a few positions at a time, so that its constants stay in registers.
-          const auto finish = [&](Range positions, Index i, Index lanes) {
-            const Vector factor = own.scale ? Vector::load(own.scale + channels.begin + i, lanes) : 1.0F;
-            const Vector term = own.scale ? Vector::load(own.shift + channels.begin + i, lanes) : 0.0F;
-            for (Index position = positions.begin; position < positions.end; ++position) {
-              const Index place = offset + position * stride + i;
-              Vector y = multiply_add(Vector::load(from + position * pitch + i, lanes), factor, term);
-              if (own.addend) y += Vector::load(own.addend + place, lanes);
-              known.forward(y).store(result + place, lanes);
-            }
-          };
-          for (Index first = 0; first < count; first += positions_together) {
-            const Range positions{first, std::min(count, first + positions_together)};
-            Index i = 0;
-            for (; i + Vector::width <= channels.size(); i += Vector::width) finish(positions, i, Vector::width);
-            if (i < channels.size()) finish(positions, i, channels.size() - i);
-          }
-        });
+    const auto run = [&, own = from_channel(patch.channels.begin), p = patch](ops::Activation known) {
+      const auto finish = [&](Index position, Index i, Index lanes) {
+        const Index place = p.offset + position * p.stride + i;
+        Vector y = Vector::load(from + position * pitch + i, lanes);
+        if (own.scale) y = multiply_add(y, Vector::load(own.scale + i, lanes), Vector::load(own.shift + i, lanes));
+        if (own.addend) y += Vector::load(own.addend + place, lanes);
+        known.forward(y).store(result + place, lanes);
+      };
+      const Index rest = p.channels.size() % Vector::width, whole = p.channels.size() - rest;
+      for (Index position = 0; position < p.count; ++position) {
+        for (Index i = 0; i < whole; i += Vector::width) finish(position, i, Vector::width);
+      }
+      for (Index position = 0; rest > 0 && position < p.count; ++position) finish(position, whole, rest);
+    };
+    activation.specialise<Kind::identity, Kind::relu, Kind::hard_swish, Kind::silu, Kind::gelu>(run);
+  }
+
+ private:
+  /// Moves the tables on, and not the addend.
+  Finish from_channel(Index channel) const {
+    return scale ? Finish{scale + channel, shift + channel, addend, activation} : *this;
   }
 };
 
