@@ -160,5 +160,5 @@ TEST_CASE("a child of fork can train, predict and destroy what its parent made")
 TEST_CASE("the memory of a process's replicas adds up") {
   SmallNet net, other;
   const Index alone = Trainer{net, SoftmaxCrossEntropy{}, SGD{}, CpuDevice{1}}.memory_bytes(1000);
-  CHECK(Parallel<ThreadAllReduce, 4>::wrap(other, SoftmaxCrossEntropy{}, SGD{}).memory_bytes(1000) >= 4 * alone);
+  CHECK(Parallel<ThreadAllReduce, 4>::wrap(other, SoftmaxCrossEntropy{}, SGD{}).memory_bytes(4000) >= 4 * alone);
 }

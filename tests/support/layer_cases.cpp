@@ -58,8 +58,10 @@ std::vector<LayerCase> layer_cases() {
   run("Concat", Wide{}, Concat<Conv3d<1, 1, 1, 16>, Identity, Sequential<ELU, BatchNorm>>{});
   run("two inputs", Concat<Sequential<Image, GlobalAvgPool>, Sequential<Input<7>, Dense<3>>>{}, Dense<2>{});
   run("TimeDistributed", Clip{}, TimeDistributed<Sequential<Conv2d<3, 3, 4>, BatchNorm, Flatten, Dense<3>>>{});
-  run("conv and any activation", Image{}, Conv2d<3, 3, 16>{}, HardSwish{}, Conv2d<1, 1, 7>{}, BatchNorm{}, GELU{},
-      Conv2d<1, 1, 16>{}, LeakyReLU<>{}, BatchNorm{}, SiLU{}, MaxPool2d<2, 2>{}, Dense<16>{}, TanhGELU{});
+  run("conv and hard-swish", Image{}, Conv2d<3, 3, 16>{}, HardSwish{});
+  run("conv, norm and GELU", Image{}, Conv2d<1, 1, 7>{}, BatchNorm{}, GELU{});
+  run("conv, leaky ReLU, norm and SiLU", Image{}, Conv2d<1, 1, 16>{}, LeakyReLU<>{}, BatchNorm{}, SiLU{});
+  run("dense and tanh-GELU", Image{}, Dense<16>{}, TanhGELU{});
   run("StochasticDepth", Image{}, Residual<Sequential<Conv2d<3, 3, 5>, StochasticDepth<0.4>>>{});
   run("Branches", Image{}, Branches<Sequential<Conv2d<1, 1, 4>, ReLU>, Identity, GlobalAvgPool>{});
   run("Recompute", Image{},

@@ -53,8 +53,8 @@ inline void store_first(float* target, Floats x, Index count) { _mm512_mask_stor
 using Quad [[gnu::vector_size(4 * sizeof(float)), gnu::aligned(alignof(float))]] = float;
 
 inline Quad load_under_four(const float* source, Index count) {
-  if (count < 2) return count < 1 ? Quad{} : Quad{source[0]};
-  return count == 2 ? Quad{source[0], source[1]} : Quad{source[0], source[1], source[2]};
+  if (count < 2) return count < 1 ? Quad{} : Quad{source[0], 0, 0, 0};
+  return count == 2 ? Quad{source[0], source[1], 0, 0} : Quad{source[0], source[1], source[2], 0};
 }
 inline void store_under_four(float* target, Quad x, Index count) {
   if (count >= 2) std::memcpy(target, &x, 2 * sizeof(float));

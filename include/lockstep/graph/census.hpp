@@ -104,6 +104,8 @@ inline constexpr Extents extents_of{.whole_batch = LowersLoss<Root> ? Dynamic : 
 template <class Root>
 constexpr Census take_census(std::string_view sought = {}) {
   Census census{.sought = sought};
+  // GCC 12 cannot copy an element that was left to its default, as a refused network's are.
+  census.inputs.fill({}), census.outputs.fill({});
   Lowering lowering(census, extents_of<Root>);
   const Value outputs = lowering.template inside<Root>({});
   lowering.require(outputs.exists(), problem::no_input_comes_before_it);

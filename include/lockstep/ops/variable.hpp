@@ -39,10 +39,12 @@ struct Initializer {
       case Kind::normal:
         return fill_normal(values, random, value);
       case Kind::truncated_normal:
+        fill_normal(values, random, value);
         return each([&](Index i) {
-          for (Index attempt = 0;; ++attempt) {
-            if (const double x = random.fork(attempt).normal(i); std::abs(x) <= 2) return value * x;
-          }
+          double x = values.data()[i];
+          for (Index attempt = 0; std::abs(x) > 2 * std::abs(value); ++attempt)
+            x = value * random.fork(attempt).normal(i);
+          return x;
         });
       case Kind::he:
         return fill_normal(values, random, std::sqrt(2 / fan_in));
