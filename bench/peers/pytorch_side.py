@@ -37,7 +37,7 @@ LOSSES: dict[str, Callable[..., Tensor]] = {
     "squares": F.mse_loss,
 }
 DROPS = (nn.Dropout, torchvision.ops.StochasticDepth)
-# What a `forward` is written with. Permutes are copied, since lockstep's outputs are dense.
+# What a `forward` is written with. Permutes and gradients are made dense, as lockstep's are.
 FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "times_first_row": lambda x: x * x[:, :1],
     "minus_first_column": lambda x: x - x[..., :1],
@@ -223,6 +223,8 @@ class Peer:
         if self.work == "passes":
             wanted = [*self.trained.values(), *([self.x.requires_grad_()] if self.job["input_gradient"] else [])]
             upstream = torch.randn_like(self.net(self.x))
+            if self.job["layers"][0]["kind"] in FUNCTIONS:  # a sum's or a permute's gradient is only a view until read
+                return lambda: torch.autograd.grad(self.net(self.x), wanted, upstream)[0].contiguous()
             return lambda: torch.autograd.grad(self.net(self.x), wanted, upstream)
         torch.set_grad_enabled(False)
         if mode == "frozen":  # folds batch norms, fuses activations and packs the weights

@@ -28,7 +28,7 @@ class Backend : public HostBackend {
   using HostLanes = VectorLanes;
   static constexpr graph::FusionRules fusion{.convolutions = true, .shortcuts = true, .elementwise = true};
   static constexpr bool repeats_outputs = true;
-  static constexpr int tile_registers = 256 / Lanes::width;
+  static constexpr int tile_registers = 512 / Lanes::width;
 
   explicit Backend(const Device& device) : threads_(device.threads > 0 ? device.threads : usable_cores()) {}
 

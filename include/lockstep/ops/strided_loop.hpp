@@ -28,8 +28,12 @@ class StridedLoop {
     T* data;
     Index row_stride, column_stride;
 
-    /// Calls `use` with a copy, whose column stride is a constant if it is 1.
-    constexpr void specialise(auto use) const { column_stride == 1 ? use(Window{data, row_stride, 1}) : use(*this); }
+    constexpr bool is_dense() const { return column_stride == 1; }
+    constexpr bool is_dense_or_repeated() const { return column_stride == 1 || column_stride == 0; }
+    /// A copy of a window that `is_dense`, in which the compiler knows so.
+    constexpr Window dense() const { return {data, row_stride, 1}; }
+    /// The same for one that `is_dense_or_repeated`.
+    constexpr void specialise(auto use) const { is_dense() ? use(dense()) : use(Window{data, row_stride, 0}); }
 
     template <class Lanes, class Value = typename Lanes::Value>
     constexpr Value load(int row, int column, int count) const {
@@ -57,12 +61,12 @@ class StridedLoop {
   StridedLoop(std::span<const TensorLayout> layouts, int width, int registers) {
     std::vector<Axis> axes = merged_axes(layouts);
     const Axis columns = take(axes, 0);
-    // If the second tensor lies the other way, a tile is a square of which each cache line is used whole.
+    // If the second tensor lies the other way, a tile is one register wide, and long in that direction.
     const bool transposes = layouts.size() > 1 && std::abs(columns.strides[1]) > 1;
     const Axis rows = take(axes, transposes ? 1 : 0);
     const auto across = static_cast<int>(transposes ? 1 : std::min<Index>(ceil_div(columns.extent, width), registers));
     columns_ = columns.extent, tile_columns_ = across * width;
-    rows_ = rows.extent, tile_rows_ = transposes ? std::min(width, registers) : registers / across;
+    rows_ = rows.extent, tile_rows_ = registers / across;
     by_columns_ = Divisor(static_cast<int>(ceil_div(columns_, tile_columns_)));
     by_rows_ = Divisor(static_cast<int>(ceil_div(rows_, tile_rows_)));
     tiles_ = ceil_div(columns_, tile_columns_) * ceil_div(rows_, tile_rows_);

@@ -25,12 +25,13 @@ struct ReductionStage {
   }
 };
 
-template <class LaneType, class From, class To, class Real>
+template <class LaneType, class From, class To, class Real, bool TakesLargest>
 struct ReduceLines {
   using Lanes = LaneType;
 
+  static constexpr ops::Fold fold() { return {TakesLargest}; }
+
   ReductionStage stage;
-  ops::Fold fold;
   Real factor;
   const From* from;
   To* to;
@@ -41,7 +42,7 @@ template <class Lines>
 struct ReduceRows : Lines {
   static constexpr int passes = 1;
 
-  constexpr bool takes_largest(int /*pass*/) const { return this->fold.takes_largest; }
+  static constexpr bool takes_largest(int /*pass*/) { return Lines::fold().takes_largest; }
   constexpr int length(Index row) const { return this->stage.count(row); }
   constexpr auto term(int /*pass*/, Index row, int first, int count, const auto& /*found*/) const {
     return Lines::Lanes::load(this->from + this->stage.start(row) + first, count);
@@ -68,12 +69,18 @@ struct ReduceColumns : Lines {
     const auto* source = this->from + this->stage.start(line) + first;
     Array<Value, Registers> totals;
     for_each_register([&](int k, int count) { totals[k / Lanes::width] = Lanes::load(source + k, count); });
-    for (int left = this->stage.count(line) - 1; left > 0; --left) {
-      source += inner;
+    const ops::Fold fold = Lines::fold();
+    const auto add = [&](int entries, auto term) {
       for_each_register([&](int k, int count) {
-        totals[k / Lanes::width] = this->fold(totals[k / Lanes::width], Lanes::load(source + k, count));
+        const auto load = [&](int entry) { return Lanes::load(source + entry * inner + k, count); };
+        totals[k / Lanes::width] = fold(totals[k / Lanes::width], term(load));
       });
-    }
+      source += entries * inner;
+    };
+    int left = this->stage.count(line) - 1;
+    for (; left >= 4; left -= 4)
+      add(4, [&](auto load) { return fold(fold(load(1), load(2)), fold(load(3), load(4))); });
+    for (; left > 0; --left) add(1, [](auto load) { return load(1); });
     for_each_register([&](int k, int count) {
       Lanes::store(this->to + line * inner + first + k, totals[k / Lanes::width] * Value(this->factor), count);
     });
@@ -125,10 +132,15 @@ class AxisReduction {
 
   template <class From, class To>
   void run(B& backend, std::size_t s, const From* from, To* to) const {
-    using Lines = bodies::ReduceLines<Lanes, From, To, Real>;
+    fold_.takes_largest ? run_with<true>(backend, s, from, to) : run_with<false>(backend, s, from, to);
+  }
+
+  template <bool TakesLargest, class From, class To>
+  void run_with(B& backend, std::size_t s, const From* from, To* to) const {
+    using Lines = bodies::ReduceLines<Lanes, From, To, Real, TakesLargest>;
     using Columns = bodies::ReduceColumns<Lines, B::tile_registers>;
     const bodies::ReductionStage& stage = stages_[s];
-    const Lines lines{stage, fold_, s + 1 == stages_.size() ? factor_ : 1, from, to};
+    const Lines lines{stage, s + 1 == stages_.size() ? factor_ : 1, from, to};
     if (stage.inner == 1) return backend.for_each_row(stage.results(), stage.span, bodies::ReduceRows<Lines>{lines});
     backend.for_each(stage.outer * stage.parts() * ceil_div(stage.inner, Columns::width), Columns{lines},
                      stage.span * ceil_div(std::min(stage.inner, Index{Columns::width}), Lanes::width));

@@ -1,6 +1,7 @@
 // Copies between strided tensors, and the kernels that do nothing else: views and concatenation.
 #pragma once
 
+#include "lockstep/ops/register_tile.hpp"
 #include "lockstep/ops/strided_loop.hpp"
 #include "lockstep/ops/view.hpp"
 #include "lockstep/runtime/kernel.hpp"
@@ -30,12 +31,28 @@ struct CopyTile {
     };
     if constexpr (requires(Value* square) { Lanes::transpose(square); }) {
       if (source.row_stride == 1 && source.column_stride > 1) {
-        Array<Value, Lanes::width> square{};
-        for (int k = 0; k < tile.columns; ++k)
-          square[k] = Lanes::load(source.data + k * source.column_stride, tile.rows);
-        Lanes::transpose(square.data());
-        for (int row = 0; row < tile.rows; ++row) put(row, 0, tile.columns, square[row]);
+        for (int top = 0; top < tile.rows; top += Lanes::width) {
+          const int rows = std::min(int{Lanes::width}, tile.rows - top);
+          Array<Value, Lanes::width> square;
+          ops::unrolled<Lanes::width>([&](int k) {
+            square[k] = Lanes::load(source.data + top + std::min(k, tile.columns - 1) * source.column_stride, rows);
+          });
+          Lanes::transpose(square.data());
+          ops::unrolled<Lanes::width>([&](int row) {
+            if (row < rows) put(top + row, 0, tile.columns, square[row]);
+          });
+        }
         return;
+      }
+    }
+    if constexpr (requires { requires Lanes::shares_places; }) {  // a CPU's loop is quicker without the tests
+      if (!adds && target.is_dense() && source.is_dense_or_repeated()) {
+        return source.specialise([&, scale = Value(factor)](const auto own) {
+          ops::StridedLoop::for_each_register<Lanes>(tile, [&](int /*n*/, int row, int column, int count) {
+            target.dense().template store<Lanes>(row, column, count,
+                                                 own.template load<Lanes>(row, column, count) * scale);
+          });
+        });
       }
     }
     ops::StridedLoop::for_each_register<Lanes>(tile, [&](int /*n*/, int row, int column, int count) {
