@@ -14,6 +14,13 @@ struct GrowingDropPath {
   }
 };
 
+/// Halves the rows and columns of a shortcut, and keeps its class token.
+constexpr auto max_pool_patches(auto x, auto grid) {
+  auto patches = reshape(slice<0, 1, ToEnd>(x), {grid.extent(0), grid.extent(1), grid.extent(2), x.extent(1)});
+  patches = layer<MaxPool3d<1, 3, 3, Stride<1, 2, 2>, Pad<0, 1, 1>>>(patches);
+  return concat<0>(slice<0, 0, 1>(x), reshape(patches, {-1, x.extent(1)}));
+}
+
 /// A `QueryStep` of 2 halves the grid's rows and columns, and doubles the width.
 template <int Heads, int QueryStep, int KeyStep, int Side>
 struct Block {
@@ -21,15 +28,10 @@ struct Block {
 
   static constexpr auto forward(auto x, auto grid) {
     const auto normed = layer<"norm1", Norm>(x);
-    if constexpr (QueryStep > 1) {
-      x = layer<"project", Linear<width>>(normed);
-      auto patches = reshape(slice<0, 1, ToEnd>(x), {grid.extent(0), grid.extent(1), grid.extent(2), width});
-      patches = layer<MaxPool3d<1, 3, 3, Stride<1, 2, 2>, Pad<0, 1, 1>>>(patches);
-      x = concat<0>(slice<0, 0, 1>(x), reshape<-1, width>(patches));
-    }
+    if constexpr (QueryStep > 1) x = max_pool_patches(layer<"project", Linear<width>>(normed), grid);
     x = x + layer<GrowingDropPath>(layer<"attn", Attention<Heads, QueryStep, KeyStep, Side>>(normed, grid));
     const auto hidden = layer<GELU>(layer<"mlp.0", Linear<4 * width>>(layer<"norm2", Norm>(x)));
-    return std::tuple{x + layer<GrowingDropPath>(layer<"mlp.3", Linear<width>>(hidden)), pooled_grid<QueryStep>(grid)};
+    return std::tuple{x + layer<GrowingDropPath>(layer<"mlp.3", Linear<width>>(hidden)), pooled_grid(grid, QueryStep)};
   }
 };
 
