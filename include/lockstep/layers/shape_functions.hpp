@@ -39,7 +39,8 @@ constexpr H reshape(const H& x, std::initializer_list<Extent> extents) {
     Index size = 1, given = 1, unknown = 0, open = -1;
     for (const Index extent : x.value.shape) extent == Dynamic ? ++unknown : size *= extent;
     bool is_known = unknown == 0;
-    for (int axis = 0; const Extent& extent : extents) {
+    int axis = 0;  // nvcc 13 cannot evaluate a range-for that declares it
+    for (const Extent& extent : extents) {
       if (!extent.known()) --unknown, is_known = false;
       if (extent.known() && extent.value() == -1 && open < 0) open = axis;
       if (extent.known() && open != axis && lowering.require(extent.value() > 0, problem::sizes_must_be_positive))
