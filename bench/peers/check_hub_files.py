@@ -25,7 +25,6 @@ FILES = {
 }
 
 
-@torch.no_grad()
 def run_theirs(repository: str, frames: Tensor) -> Tensor:
     """The logits; for DINOv2, which has no head, the class token's features."""
     result: Tensor
@@ -45,6 +44,7 @@ def main() -> int:
     parser.add_argument("--files", nargs="+", choices=FILES, default=FILES)
     args = parser.parse_args()
 
+    torch.set_grad_enabled(False)
     frames = real_samples(sorted(args.videos.rglob("*.avi")), 2, IMAGE)
     failed = False
     for repository in args.files:

@@ -47,7 +47,6 @@ def random_network(model: Published, shape: Shape, samples: Tensor, weights: Pat
     return net
 
 
-@torch.no_grad()
 def check_logits(args: argparse.Namespace, name: str, real: Path | None, folder: Path) -> dict[str, float]:
     model, weights = MODELS[name], real or folder / "random.safetensors"
     samples = real_samples(args.videos, args.batch, model.sample)
@@ -89,6 +88,7 @@ def main() -> int:
     if real and args.step:
         parser.error("--step takes no --weights")
 
+    torch.set_grad_enabled(args.step)
     failed = False
     for name in args.models:
         with tempfile.TemporaryDirectory() as path:

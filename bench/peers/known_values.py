@@ -327,7 +327,9 @@ inline KnownValues pytorch_values(const std::string& name) {{
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    table = {name: operation_row(folder, name) for name in OPERATIONS} | {name: step_row(folder, name) for name in STEPS}
+    table = {name: operation_row(folder, name) for name in OPERATIONS} | {
+        name: step_row(folder, name) for name in STEPS
+    }
     rows = (f'      {{"{name}", {{{", ".join(f"{value:.8g}" for value in row)}}}}},' for name, row in table.items())
     print(HEADER.format(version=torch.__version__, rows="\n".join(rows)))
 
