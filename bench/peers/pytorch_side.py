@@ -190,7 +190,7 @@ class Peer:
             found["input gradient"] = distance([ours["input_gradient"]], [self.to_lockstep(x.grad)])
         if self.net.training and self.trained:
             gradients = load_file(folder / "gradients.safetensors")
-            found["step gradient" if len(list(self.keyed.children())) > 1 else "gradient"] = distance(
+            found["gradient" if len(self.job.get("layers", [])) == 1 else "step gradient"] = distance(
                 [gradients[name] for name in self.trained], [p.grad for p in self.trained.values()]
             )
         if "optimizer" in self.job:

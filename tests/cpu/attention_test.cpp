@@ -5,6 +5,8 @@
 using namespace lockstep;
 using namespace lockstep::test;
 
+static_assert(Network<Input<2, 8>, TransformerBlock<8, 2, LayerScale<0.0>>>::parameter_count == 872 + 16);
+
 namespace {
 void compare(Index batch, auto... layers) {
   Comparison(case_of("", layers...).make(), batch).check(CpuDevice{.threads = 2}, 1e-4);

@@ -85,8 +85,8 @@ class Task {
     sums.drain(rows_of(l_.output, at_.output, matrix_).from(queries.begin, 0), count, 1);
   }
 
-  /// With P the weights and G the output's gradient, that of the scores is P (G V' - sum(G output)). It adds these
-  /// queries' part to the gradients of the keys and values, if they are wanted.
+  /// With P the softmax's weights, O the output and dO its gradient, that of the scores is P * (dO V' - rowsum(dO *
+  /// O)). This adds these queries' part to the gradients of the keys and values, if they are wanted.
   void backward(Range queries, Rows key_sums, Rows value_sums) const {
     const Index count = queries.size(), width = l_.width(), value_width = l_.value_width();
     const auto scale = static_cast<float>(l_.scale);

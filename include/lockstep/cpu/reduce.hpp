@@ -62,8 +62,9 @@ class Reduction {
     const auto end = static_cast<int>(positions_ * (run + 1) / runs_);
     for (auto position = static_cast<int>(positions_ * run / runs_); position < end;) {
       const int stop = position + std::min(int{ops::terms_per_float_sum}, end - position);
-      if constexpr (requires { body.after; }) {
-        body.specialise([&](auto known) { body.after = known, visit(body, position, stop, constants, sums, count); });
+      if constexpr (requires { requires Body::has_any_activation; }) {
+        body.after.specialise_smooth(
+            [&](auto known) { body.after = known, visit(body, position, stop, constants, sums, count); });
       } else {
         visit(body, position, stop, constants, sums, count);
       }

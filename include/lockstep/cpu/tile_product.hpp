@@ -77,7 +77,7 @@ template <int Height, int Vectors>
       tile.add_outer_product([&](int r) { return rows[r][offset]; }, right);
     }
     const Rows result = p.result.from(top, first);
-    if (top + Height <= end && first + Vectors * Vector::width <= p.columns) {
+    if (top + Height <= end && first + Index{Vectors} * Vector::width <= p.columns) {
       if (p.accumulates)
         tile.for_each([&](Vector& sum, int r, Index c) { sum += Vector::load(result.at(r, c * Vector::width)); });
       tile.for_each([&](const Vector& sum, int r, Index c) { sum.store(result.at(r, c * Vector::width)); });

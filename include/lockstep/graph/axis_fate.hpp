@@ -54,7 +54,8 @@ inline AxisFate attention_fate(const Node& node, const ops::Attention& op, int k
   }
   if (from_end != 2) return from_end == 1 ? mixes_steps : AxisFate{rank - from_end};
   const bool holds_keys = k == op.source_of(op.key);
-  if (k > 0 && !holds_keys) return {.fill = 0};
+  if (k > 0 && !holds_keys)
+    return node.padding ? AxisFate{.fill = 0} : AxisFate{.refusal = "its values are padded, and its keys are not"};
   return {.becomes = k == 0 ? rank - 2 : AxisFate::gone, .follows = holds_keys};
 }
 

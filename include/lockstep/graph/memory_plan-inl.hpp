@@ -56,7 +56,7 @@ class MemoryPlanner {
     return groups_[g].is_alias ? owner_of(groups_[g].inputs[0]) : g;
   }
 
-  /// The number of the `Recompute` that a group runs again in, or 0. A carried state must move on only once.
+  /// Which `Recompute` runs this group again, or 0. An LSTM never runs again, since its state would advance twice.
   int recomputed(std::size_t g) const {
     const Node& node = groups_[g].first();
     return node.inputs.empty() || node.carried > 0 ? 0 : node.recomputed;

@@ -15,7 +15,7 @@ class PaddingPass {
   Padding run(unsigned padded) {
     const auto written = static_cast<int>(graph_.nodes.size());
     const std::vector<bool> needed = needed_nodes();
-    std::vector<Value> cleaned(graph_.nodes.size());  // what stands for a padded input of floats
+    std::vector<Value> cleaned(graph_.nodes.size());  // what stands for a value once its padding is zero
     for (int id = 0; id < written; ++id) {
       if (!needed.begin()[id]) continue;
       for (Value& input : node(id).inputs) {
@@ -25,16 +25,24 @@ class PaddingPass {
         for (const ops::PaddedAxis& axis : std::vector(axes_of(node(id).inputs.data()[k]))) follow(id, k, axis);
       }
       const auto* input = node(id).as<ops::Input>();
-      if (!input || (padded >> input->slot & 1U) == 0) continue;
-      const ops::PaddedAxis steps{input->slot, input->shape.without_front().size(), input->shape[0],
-                                  input->shape.size()};
-      axes_.data()[id] = {steps};
-      // The caller's padding may hold NaN, which even a gradient of zero would pass on to the weights.
-      if (input->element == ops::Element::real) cleaned.data()[id] = mask(node(id).output, {steps});
+      if (input && node(id).padding) axes_.data()[id] = {node(id).padding};  // a loss's targets
+      if (input && (padded >> input->slot & 1U) != 0)
+        axes_.data()[id] = {{input->slot, input->shape.without_front().size(), input->shape[0], input->shape.size()}};
+      // Padding that is not finite would reach the weights' gradients, even when multiplied by zero. The caller's may
+      // hold NaN, and these functions may make it of zeros.
+      using Function = ops::Formula::Function;
+      const auto* op = node(id).as<ops::Elementwise>();
+      const Function function = op ? op->formula.function : Function::add;
+      const bool is_singular =
+          function == Function::divide || (function >= Function::power && function <= Function::sqrt);
+      if (!(input ? input->element == ops::Element::real : is_singular)) continue;
+      Value clean = node(id).output;
+      for (const ops::PaddedAxis& axis : std::vector(axes_of(clean))) cleaned.data()[id] = clean = mask(clean, {axis});
     }
     for (Value& output : graph_.outputs) {
       const std::vector<ops::PaddedAxis> axes = axes_of(output);
       for (const ops::PaddedAxis& axis : axes) output = mask(output, {axis});
+      result_.has_output_with_several |= axes.size() > 1;
       result_.outputs.push_back(axes.empty() ? ops::PaddedAxis{} : axes[0]);
     }
     sort_nodes(graph_);
@@ -108,7 +116,8 @@ class PaddingPass {
     }
     if (axis >= folded && fate.becomes == AxisFate::gone) return;
     const int becomes = axis < folded ? axis : output.folded.rank() + fate.becomes;
-    if (to.extents[becomes] != from.extents[axis] + fate.extra) return;  // one step was broadcast
+    if (to.extents[becomes] != from.extents[axis] + fate.extra)
+      return;  // an axis of one step was broadcast, and has no padding
     padded.stride = padded.stride / from.strides[axis] * to.strides[becomes];
     padded.extent += fate.extra, padded.extra += fate.extra;
     padded.sample_size = output.size();

@@ -7,7 +7,8 @@
 namespace lockstep::graph {
 
 struct Padding {
-  std::vector<ops::PaddedAxis> outputs{};     ///< of each output; its padding holds zeros
+  std::vector<ops::PaddedAxis> outputs{};  ///< of each output; its padding holds zeros
+  bool has_output_with_several = false;
   std::vector<std::pair<int, int>> joined{};  ///< inputs whose steps are combined, and so must have equal lengths
 };
 

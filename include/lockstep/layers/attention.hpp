@@ -9,7 +9,7 @@ namespace lockstep {
 
 namespace detail {
 struct TransformerOptions {
-  bool causal = false;
+  bool causal = false, scales_layers = false;
   double epsilon = 1e-5, layer_scale = 0, drop_path = 0;
   int hidden = 0;
 };
@@ -33,7 +33,9 @@ struct Causal {
 /// Multiplies each residual branch by a learned vector, which starts at this value.
 template <Real Start>
 struct LayerScale {
-  static constexpr void set(detail::TransformerOptions& options) { options.layer_scale = Start.value; }
+  static constexpr void set(detail::TransformerOptions& options) {
+    options.scales_layers = true, options.layer_scale = Start.value;
+  }
 };
 
 /// `StochasticDepth` on each residual branch.
@@ -92,7 +94,7 @@ struct TransformerBlock {
 
   /// Adds a branch to `x`. `scale` is the key of the branch's `LayerScale`.
   static constexpr auto join(auto x, auto branch, std::string_view scale) {
-    if constexpr (options.layer_scale != 0)
+    if constexpr (options.scales_layers)
       branch = branch * parameter(x, scale, {Width}, {Initializer::constant(options.layer_scale), /*decays=*/false});
     return layer<StochasticDepth<Real(options.drop_path)>>(branch) + x;
   }

@@ -24,7 +24,8 @@ constexpr double real_of(const T& number) {
 /// By Newton's method, since not every compiler evaluates `std::sqrt`.
 constexpr double square_root(double x) {
   double root = x > 1 ? x : 1;
-  for (double next = (root + x / root) / 2; next < root && next > 0; next = (root + x / root) / 2) root = next;
+  const auto improved = [&] { return (root + x / root) / 2; };
+  while (improved() < root && improved() > 0) root = improved();
   return root;
 }
 

@@ -25,7 +25,8 @@ struct DiceLoss {
     const auto counts = unsqueeze<1>(sum<1>(truth));
     const auto predicted = softmax(both) * counts;
     // Means in place of sums, which float16 could not hold.
-    const double small = smoothing / scores.extent(0).real();
+    const auto unpadded = sum<0>(detach(predicted) * 0 + 1 / scores.extent(0).real());  // their share of the positions
+    const auto small = smoothing / scores.extent(0).real() / unpadded;
     const auto dice = (2 * mean<0>(predicted * truth) + small) / (mean<0>(predicted + truth) + small);
     const auto correct = mean(sum<1>(hardmax(both) * truth)) / maximum(mean(counts), 1e-6);
     return std::tuple{1 - slice<0>(dice, lone, classes + lone), correct};

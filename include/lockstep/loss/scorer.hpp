@@ -20,6 +20,7 @@ struct ScoreAddresses {
   Real factor;          ///< the loss's weight among the losses
   const Real* divisor;  ///< of the gradients, unless the update divides them
   Real *gradient_weight, *weighted_loss, *loss_weight, *correct_rows, *counted_rows;
+  bool has_dynamic_rows;  ///< a sample's rows may differ in number between steps and between processes
 };
 
 template <class B>
@@ -39,6 +40,9 @@ template <class Rule, class Target, class Stored, class Real>
 struct OverRows : OverItems<Real>, ScoreAddresses<Stored, Real> {
   Rule rule;
   int rows, size;
+  /// Gradients and totals are all divided by this, which keeps them in range and cancels in the end. For a sample, it
+  /// is the same in every step and on every replica, so all rows that are added up count alike.
+  Index nominal_rows;
 
   constexpr Target target(int row) const {
     if constexpr (std::is_empty_v<Target>) {
@@ -49,11 +53,11 @@ struct OverRows : OverItems<Real>, ScoreAddresses<Stored, Real> {
   }
   constexpr bool is_padding(int row) const { return this->padding.is_padding(*this->step, Index{row} * size); }
   constexpr void set(Real* metric, double total, double share) const {
-    if (metric) *metric = static_cast<Real>(total * share / rows);
+    if (metric) *metric = static_cast<Real>(total * share / static_cast<double>(nominal_rows));
   }
 };
 
-/// Unless the rows `vary` in weight, it need visit only one.
+/// Sums the rows' weights. If all weigh 1, so that `vary` is false, the sum is their number and one visit is enough.
 template <class Rows, class Real>
 struct WeighRows : Rows {
   bool vary;
@@ -77,7 +81,8 @@ struct WeighRows : Rows {
 template <class Rows, class Row, class Real = typename Row::Real>
 struct ScoreRows : Rows {
   constexpr void operator()(int /*channel*/, int row, ops::Sums<Real>& sums) const {
-    Real gain = static_cast<Real>(this->step->share) / static_cast<Real>(this->rows) * *this->loss_scale * this->factor;
+    Real gain =
+        static_cast<Real>(this->step->share) / static_cast<Real>(this->nominal_rows) * *this->loss_scale * this->factor;
     if (this->divisor) gain = *this->divisor == 0 ? 0 : gain / *this->divisor;
     const Index first = Index{row} * this->size;
     const Row own{this->size, this->outputs + first, this->gradients + first, gain};
@@ -126,7 +131,20 @@ class LossScorer final : public Scorer<B> {
  private:
   Rows rows(const Dims& output, const At& at) const {
     const int size = PerElement<Loss> ? 1 : static_cast<int>(output.without_front().channels());
-    return {{}, at, rule_of(loss_, table_.data<float>(), size), static_cast<int>(output.size() / size), size};
+    if (at.padding && at.padding.stride < size) {
+      throw Error(
+          "{} scores the output's last axis, along which input {} is padded: write the loss as a function, in "
+          "which log_softmax and sum leave the padding out",
+          Loss::name, at.padding.input);
+    }
+    constexpr Index typical_rows = 64;  // of a sample
+    const Index rows = output.size() / size;
+    return {{},
+            at,
+            rule_of(loss_, table_.data<float>(), size),
+            static_cast<int>(rows),
+            size,
+            at.has_dynamic_rows ? output[0] * typical_rows : rows};
   }
 
   B& backend_;

@@ -1,6 +1,7 @@
 // Joins losses to a network's graph.
 #pragma once
 
+#include "lockstep/graph/padding.hpp"
 #include "lockstep/loss/term.hpp"
 
 namespace lockstep {
@@ -14,10 +15,13 @@ LOCKSTEP_COMPILED std::vector<int> first_outputs(std::span<const LossTerm> terms
   return firsts;
 }
 
-LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const LossTerm> terms, Index whole_batch) {
+LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const LossTerm> terms, Index whole_batch,
+                                          unsigned padded) {
   const std::vector<graph::Value> outputs = graph.outputs;
   const std::vector<int> firsts = first_outputs(terms, outputs.size());
   const auto nodes = static_cast<int>(graph.nodes.size());
+  graph::Graph network = padded == 0 ? graph::Graph{.outputs = outputs} : graph;
+  const std::vector<ops::PaddedAxis> padding = graph::follow_lengths(network, padded).outputs;
   graph::Builder builder(std::move(graph));
   LossTerm::Lowering lowering(builder, {.whole_batch = whole_batch}, nodes);
   std::vector<graph::Value> results;
@@ -30,7 +34,15 @@ LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const Lo
     for (const graph::Value& value : lowering.members(scored)) results.push_back(value);
     ++t;
   }
-  return builder.finish(results, lowering.refusal());
+  graph::Graph whole = builder.finish(results, lowering.refusal());
+  for (graph::Node& node : whole.nodes) {  // targets are padded as the output that they belong to is
+    const auto* targets = node.as<ops::Input>();
+    if (padded == 0 || !targets || targets->slot < ops::max_inputs) continue;
+    const auto k = static_cast<std::size_t>(firsts.data()[targets->slot - ops::max_inputs]);
+    const Index row = outputs[k].size() / node.output.size();
+    if (padding[k].stride >= row) node.padding = padding[k].in_units_of(row);
+  }
+  return whole;
 }
 
 }  // namespace lockstep

@@ -81,7 +81,8 @@ LOCKSTEP_COMPILED std::vector<int> first_outputs(std::span<const LossTerm> terms
 
 /// Adds the nodes of the function losses. The new outputs are, for each term, the value that its `row_loss` scores and
 /// then, if it gives one, its accuracy.
-LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const LossTerm> terms, Index whole_batch);
+LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const LossTerm> terms, Index whole_batch,
+                                          unsigned padded);
 
 }  // namespace lockstep
 

@@ -74,7 +74,7 @@ struct AttentionLayout {
   Array<TensorLayout, 3> inputs{}, gradients{};  ///< by role; a gradient's last axis is dense
   TensorLayout output{};                         ///< and its gradient
   TensorLayout bias{};                           ///< of rank 0 if there is none; its gradient is dense
-  TensorLayout key_elements{};                   ///< numbers the keys' elements as `padding` does
+  TensorLayout key_elements{};                   ///< the keys' layout if stored densely; `padding` takes offsets in it
   PaddedAxis padding{};
   bool causal = false;
   double scale = 1;

@@ -47,7 +47,7 @@ struct EpilogueArguments {
 
   /// The values of each channel that the statistics cover: on this replica, and on all that share them.
   constexpr double own_count() const { return static_cast<double>(padding.count_real(*step, count)); }
-  constexpr double whole_count() const { return shared ? shared[2 * channels] : own_count(); }
+  constexpr double whole_count() const { return shared ? shared[Index{2} * channels] : own_count(); }
   constexpr bool is_padding(int position) const { return padding && padding.is_padding(*step, position); }
 
   constexpr void set_statistics(int channel, double new_mean, double new_variance) const {
@@ -76,14 +76,7 @@ struct Epilogue : EpilogueArguments<Stored> {
     Value bias, mean, scale, shift, sign, slope, offset;
   };
 
-  /// Calls `use(after)`; see `Activation::specialise`.
-  constexpr void specialise(auto use) const {
-    if constexpr (Simple) {
-      use(this->after);
-    } else {
-      this->after.specialise_smooth(use);
-    }
-  }
+  static constexpr bool has_any_activation = !Simple;
 
   constexpr Channel prepare(int first) const {
     const int count = std::min(int{Lanes::width}, this->channels - first);

@@ -23,9 +23,9 @@ class Executor final : public Predictions {
   Model model;
   DeviceWeights<B> weights;
   Sharers sharers{};
-  /// For training: adds the nodes of the losses to a graph, given the samples that they see, and makes their results
-  /// its outputs.
-  std::function<graph::Graph(graph::Graph, Index)> with_losses{};
+  /// For training: adds the nodes of the losses to a graph, given the samples that they see and the padded inputs, and
+  /// makes their results its outputs.
+  std::function<graph::Graph(graph::Graph, Index, unsigned)> with_losses{};
 
   /// The memory that running `key` takes, with the `extra` that the caller adds. It allocates none of it.
   Index memory_bytes(const ProgramKey& key, Index extra) {
@@ -107,8 +107,9 @@ class Executor final : public Predictions {
     if (inputs.shapes != last.shapes || inputs.padded() != last.padded) {
       graph::Graph graph = model.graph(inputs.shapes);
       std::vector<Dims> outputs;
+      outputs.reserve(graph.outputs.size());
       for (const graph::Value& output : graph.outputs) outputs.push_back(output.sample_shape());
-      if (mode != Mode::inference && with_losses) graph = with_losses(std::move(graph), 1);
+      if (mode != Mode::inference && with_losses) graph = with_losses(std::move(graph), 1, inputs.padded());
       last = Admitted{inputs.shapes, inputs.padded(), outputs, InputRules(std::move(graph), inputs.padded())};
     }
     last.rules.admit(inputs, [&](const void* data) { return backend.host_can_read(data); });
@@ -173,7 +174,7 @@ class Executor final : public Predictions {
   graph::Graph build(const ProgramKey& key) const {
     graph::Graph graph = model.graph(key.shapes);
     if (key.mode != Mode::inference && with_losses)
-      return with_losses(std::move(graph), std::max(key.shared_batch, key.batch));
+      return with_losses(std::move(graph), std::max(key.shared_batch, key.batch), key.padded);
     if (!key.output.empty()) graph.outputs = {graph::output_named(graph, key.output)};
     return graph;
   }

@@ -26,6 +26,8 @@ class Program {
         groups_(graph::group_nodes(graph_, key_.batch, B::fusion)),
         seconds_(groups_.size()) {
     const bool training = key_.mode != Mode::inference;
+    if (key_.mode == Mode::training && padding_.has_output_with_several)
+      throw Error("a loss cannot take the mean over several padded axes: reduce them in a loss written as a function");
     if (training) gradients_ = graph::values_with_gradients(graph_, key_.mode == Mode::differentiation);
     std::vector<graph::Needs> needs;
     for (const graph::NodeGroup& group : groups_) {

@@ -21,7 +21,7 @@ class DeviceReplica final : public Replica {
       : executor_(device, model, makers.kernels),
         layout_(model.weights->layout()),
         description_(recipe.description()),
-        objective_(backend_, recipe.losses, makers),
+        objective_(backend_, recipe.losses, makers, model.graph()),
         first_outputs_(first_outputs(recipe.losses, model.graph().outputs.size())),
         update_(backend_, recipe.optimizers, makers.updater, *model.weights, parts_),
         gradients_(parts_.take(bytes_of<Real>(layout_.changing + bodies::metrics_size))),
@@ -33,8 +33,8 @@ class DeviceReplica final : public Replica {
     if (options_.collective || period() > 1)
       reducer_.emplace(backend_, options_.collective.get(), options_.combining, layout_, parts_);
     executor_.sharers = options_.sharers;
-    executor_.with_losses = [this](graph::Graph graph, Index whole) {
-      return add_losses(std::move(graph), objective_.terms(), whole);
+    executor_.with_losses = [this](graph::Graph graph, Index whole, unsigned padded) {
+      return add_losses(std::move(graph), objective_.terms(), whole, padded);
     };
     std::vector<std::string> names;
     for (const LossTerm& term : recipe.losses) {

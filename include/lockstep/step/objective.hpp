@@ -14,8 +14,10 @@ class Objective {
   using At = typename Scorer<B>::At;
 
  public:
-  Objective(B& backend, std::vector<LossTerm> terms, const Makers<B>& makers)
-      : backend_(backend), terms_(std::move(terms)) {
+  Objective(B& backend, std::vector<LossTerm> terms, const Makers<B>& makers, const graph::Graph& network)
+      : backend_(backend),
+        terms_(std::move(terms)),
+        has_dynamic_rows_(std::ranges::count(network.outputs, Dynamic, &graph::Value::size) > 0) {
     for (const LossTerm& term : terms_) scorers_.push_back(makers.scorer(backend, term.row_loss));
   }
 
@@ -45,14 +47,15 @@ class Objective {
               own + bodies::weighted_loss,
               own + bodies::loss_weight,
               correct,
-              counted};
+              counted,
+              has_dynamic_rows_};
         if (term.gives_accuracy) at.correct_rows = at.counted_rows = nullptr;
         (scorer.*pass)(output.dims, at, scratch);
         if (term.gives_accuracy) {  // the same mean, of the second result
           const auto second = program.output(k++);
           (scorer.*pass)(second.dims,
                          {second.values, second.gradient, second.padding, step, -1, loss_scale, 0, nullptr, nullptr,
-                          correct, counted, nullptr, nullptr},
+                          correct, counted, nullptr, nullptr, has_dynamic_rows_},
                          scratch);
         }
         ++t;
@@ -75,6 +78,7 @@ class Objective {
  private:
   B& backend_;
   std::vector<LossTerm> terms_;
+  bool has_dynamic_rows_;
   std::vector<std::unique_ptr<Scorer<B>>> scorers_;
 };
 

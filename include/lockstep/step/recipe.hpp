@@ -65,7 +65,7 @@ struct Makers {
     static_assert(Graph::fits || Graph::network.refusal.happened,
                   "lockstep: the losses must read each of the network's outputs");
     if constexpr ((FunctionLoss<Kinds> || ...)) {
-      static_assert(sizeof(graph::Verdict<Graph>) > 0);
+      [[maybe_unused]] constexpr graph::Verdict<Graph> fails_if_refused{};
       kernels = KernelMakers<B>::template of<Root, Graph>();
     } else {
       kernels = KernelMakers<B>::template of<Root>();

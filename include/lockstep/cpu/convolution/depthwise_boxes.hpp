@@ -178,7 +178,8 @@ class DepthwiseBoxes {
     for (Index z = real_planes.begin; z < real_planes.end; ++z) {
       for (Index y = real_rows.begin; y < real_rows.end; ++y) {
         const Index start = ((box.sample * axes_[0].sources + z) * axes_[1].sources + y) * width * channels + first;
-        const bool may_overrun = start + (width - 1) * channels + panel <= size;  // into channels that nobody uses
+        // Whether whole panels can be read without passing the tensor's end. The extra lanes are discarded.
+        const bool may_overrun = start + (width - 1) * channels + panel <= size;
         for (Index phase = 0; phase < step; ++phase) {
           float* to = packed + (z - planes.begin) * plane_size + (y - rows.begin) * row_size + phase * phase_size;
           for (Index x = columns.begin + phase; x < columns.end; x += step, to += panel) {
