@@ -85,7 +85,8 @@ class Workload {
  public:
   explicit Workload(const Json& job)
       : job_(job), work_(job.at("work")), device_{job.value("threads", 0)}, graph_(build_network(job)) {
-    const Dims dims = std::ranges::find_if(graph_.nodes, &graph::Node::as<ops::Input>)->output.shape.with_front(job.at("batch"));
+    const Dims dims =
+        std::ranges::find_if(graph_.nodes, &graph::Node::as<ops::Input>)->output.shape.with_front(job.at("batch"));
     if (job.contains("ids")) {
       ids_ = generate<int>(dims.size(), [&](Index i) { return Random(1).below(i, job.at("ids")); });
       inputs_.add(ids_.data(), dims);

@@ -137,9 +137,7 @@ def main() -> int:
         own = sorted((result for result in results if result.row.group == group), key=lambda result: result.ratio)
         mean = statistics.geometric_mean(result.ratio for result in own)
         print(f"\n{group.capitalize()} rows: {len(own)}, with a geometric mean of {mean:.2f}.\n")
-        print(
-            "| Row | ms | Peer ms | Its mode | Ratio | Of peak | MiB, ours / its | Errors |\n" + "| --- " * 8 + "|"
-        )
+        print("| Row | ms | Peer ms | Its mode | Ratio | Of peak | MiB, ours / its | Errors |\n" + "| --- " * 8 + "|")
         print(*(result.line(peak_flops) for result in own), sep="\n")
     print(*failures, sep="", end="")
     return int(bool(failures) or not all(result.agrees for result in results))

@@ -133,7 +133,8 @@ def main() -> None:
     print("| Example | Epochs | s | PyTorch s | Ratio | Accuracy, ours / its |\n" + "| --- " * 6 + "|")
     for name, example in EXAMPLES.items():
         program, *flags = example.command
-        ours = timed([args.programs / program, args.data / example.data, *flags, "--flip", "--epochs", str(example.epochs)])
+        flags += ["--flip", "--epochs", str(example.epochs)]
+        ours = timed([args.programs / program, args.data / example.data, *flags])
         peer = timed([sys.executable, *sys.argv, "--peer", name])
         cells = f"{ours[0]:.1f} | {peer[0]:.1f} | {peer[0] / ours[0]:.1f} | {ours[1]:.2f} / {peer[1]:.2f}"
         print(f"| `{name}` | {example.epochs} | {cells} |", flush=True)

@@ -23,7 +23,7 @@ struct RowGrid {
       : body(body),
         rows(rows),
         sharers(static_cast<int>(
-            std::bit_ceil(static_cast<unsigned>(std::min<Index>(ceil_div(length, 2 * width), most_sharers))))) {}
+            std::bit_ceil(static_cast<unsigned>(std::min<Index>(ceil_div(length, Index{2} * width), most_sharers))))) {}
 
   Index blocks() const { return ceil_div(rows * sharers, block_threads); }
   static constexpr int phases() { return 2 * Body::passes + 1; }

@@ -1,6 +1,8 @@
 // Records a graph's nodes and variables, and puts both in an order that depends on the graph alone.
 #pragma once
 
+#include <ranges>
+
 #include "lockstep/graph/build.hpp"
 #include "lockstep/ops/embedding.hpp"
 
@@ -16,7 +18,7 @@ inline std::vector<int> depth_first(const Graph& graph, const std::vector<int>& 
     char& count = visits.data()[id];
     if (count == 0) {
       const std::vector<Value>& inputs = graph.node(id).inputs;
-      for (auto input = inputs.rbegin(); input != inputs.rend(); ++input) stack.push_back(input->id);
+      for (const Value& input : std::views::reverse(inputs)) stack.push_back(input.id);
     } else {
       stack.pop_back();
     }
@@ -56,6 +58,7 @@ inline void lay_out_variables(Graph& graph) {
 
 LOCKSTEP_COMPILED void sort_nodes(Graph& graph) {
   std::vector<int> roots;
+  roots.reserve(graph.outputs.size());
   for (const Value& output : graph.outputs) roots.push_back(output.id);
   for (const auto& [name, value] : graph.named) roots.push_back(value.id);
   // Even if nothing reads them, inputs are given and variables are stored.

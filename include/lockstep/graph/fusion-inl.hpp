@@ -1,6 +1,8 @@
 // Finds the patterns that kernels can fuse, and the views that need no copy.
 #pragma once
 
+#include <ranges>
+
 #include "lockstep/graph/fusion.hpp"
 #include "lockstep/ops/built_in.hpp"
 
@@ -11,9 +13,9 @@ namespace detail {
 inline std::vector<int> count_readers(const Graph& graph) {
   std::vector<int> readers(graph.nodes.size());
   for (const Value& output : graph.outputs) ++readers.data()[output.id];
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (readers.data()[node->output.id] == 0) continue;
-    for (const Value& input : node->inputs) ++readers.data()[input.id];
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (readers.data()[node.output.id] == 0) continue;
+    for (const Value& input : node.inputs) ++readers.data()[input.id];
   }
   return readers;
 }

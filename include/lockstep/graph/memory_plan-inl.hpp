@@ -1,6 +1,8 @@
 // Lists the launches of both passes, and with them each allocation's lifetime. Time counts launches.
 #pragma once
 
+#include <ranges>
+
 #include "lockstep/graph/memory_plan.hpp"
 
 namespace lockstep::graph {
@@ -29,9 +31,9 @@ class MemoryPlanner {
         launch.kept = arena_.keep(arena_.add(bytes, 0), time_);
     }
     Index unfinished = 0;
-    for (auto launch = plan_.backward.rbegin(); launch != plan_.backward.rend(); ++launch) {
-      launch->unfinished_weights = unfinished;
-      if (launch->kind == Launch::Kind::backward) unfinished = std::max(unfinished, end_of_weights(launch->group));
+    for (Launch& launch : std::views::reverse(plan_.backward)) {
+      launch.unfinished_weights = unfinished;
+      if (launch.kind == Launch::Kind::backward) unfinished = std::max(unfinished, end_of_weights(launch.group));
     }
     plan_.bytes = arena_.pack();
     return std::move(plan_);

@@ -1,6 +1,8 @@
 // Follows padded axes from node to node.
 #pragma once
 
+#include <ranges>
+
 #include "lockstep/graph/axis_fate.hpp"
 #include "lockstep/graph/build.hpp"
 #include "lockstep/graph/padding.hpp"
@@ -56,9 +58,9 @@ class PaddingPass {
   std::vector<bool> needed_nodes() const {
     std::vector<bool> needed(graph_.nodes.size());
     for (const Value& output : graph_.outputs) needed.begin()[output.id] = true;
-    for (auto each = graph_.nodes.rbegin(); each != graph_.nodes.rend(); ++each) {
-      if (!needed.begin()[each->output.id]) continue;
-      for (const Value& input : each->inputs) needed.begin()[input.id] = true;
+    for (const Node& each : std::views::reverse(graph_.nodes)) {
+      if (!needed.begin()[each.output.id]) continue;
+      for (const Value& input : each.inputs) needed.begin()[input.id] = true;
     }
     return needed;
   }
@@ -77,7 +79,8 @@ class PaddingPass {
                .recomputed = source.recomputed};
     added.output.id = masked.id;
     graph_.nodes.push_back(std::move(added));
-    axes_.push_back(std::vector(axes_of(x)));
+    std::vector<ops::PaddedAxis> same = axes_of(x);
+    axes_.push_back(std::move(same));
     return masked;
   }
 

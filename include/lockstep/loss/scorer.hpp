@@ -133,9 +133,9 @@ class LossScorer final : public Scorer<B> {
     const int size = PerElement<Loss> ? 1 : static_cast<int>(output.without_front().channels());
     if (at.padding && at.padding.stride < size) {
       throw Error(
-          "{} scores the output's last axis, along which input {} is padded: write the loss as a function, in "
+          "the loss scores the output's last axis, along which input {} is padded: write the loss as a function, in "
           "which log_softmax and sum leave the padding out",
-          Loss::name, at.padding.input);
+          at.padding.input);
     }
     constexpr Index typical_rows = 64;  // of a sample
     const Index rows = output.size() / size;

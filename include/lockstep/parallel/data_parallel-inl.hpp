@@ -208,9 +208,8 @@ class DataParallel final : public Learner, Predictions {
   void predict_all(const Inputs& inputs, std::string_view layer, std::span<float* const> outputs) override {
     if (weights_were_set() || steps_left_in_period() > 0)
       return lead().predictions().predict_all(inputs, layer, outputs);
-    std::vector<Index> sizes;
-    for (std::size_t k = 0; k < outputs.size(); ++k)
-      sizes.push_back(output_dims(inputs, layer, k).without_front().size());
+    std::vector<Index> sizes(outputs.size());
+    for (std::size_t k = 0; k < outputs.size(); ++k) sizes[k] = output_dims(inputs, layer, k).without_front().size();
     threads_.run_on_each([&](int r) {
       std::vector<float*> own;
       for (float* output : outputs) own.push_back(output + first_of(r, inputs.batch) * sizes[own.size()]);

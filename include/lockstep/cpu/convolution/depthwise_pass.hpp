@@ -151,7 +151,7 @@ class DepthwisePass final : public PassKernel {
         }
       }
       for (Index left = std::ssize(line.terms); left > 0;) {
-        const Index some = left >= 2 * most_taps || left <= most_taps ? std::min<Index>(left, most_taps) : left / 2;
+        const Index some = left / 2 >= most_taps || left <= most_taps ? std::min<Index>(left, most_taps) : left / 2;
         kernels[some - 1](line, &line.terms.end()[-left], gradients, sums);
         left -= some;
       }

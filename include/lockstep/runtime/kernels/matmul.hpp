@@ -22,9 +22,9 @@ class MatMulKernel final : public Kernel<B> {
     // With one matrix on the right, all rows on the left are one product, and its gradient needs no further sum.
     const Dims stacked{1, left.extents.positions(), left.extents.channels()},
         single{1, left.extents.channels(), right.extents.channels()};
-    if (const auto rows = left.reshaped(stacked); rows && right.extents.size() == single.size()) {
-      left = *rows, right = right.reshaped(single).value();
-    }
+    const auto rows = left.reshaped(stacked);
+    const auto matrix = right.extents.size() == single.size() ? right.reshaped(single) : std::nullopt;
+    if (rows && matrix) left = *rows, right = *matrix;
     Dims left_extents = left.extents, right_extents = right.extents;
     for (int axis = 0; axis < left.rank() - 2; ++axis) {
       left_extents[axis] = right_extents[axis] = std::max(left.extents[axis], right.extents[axis]);
