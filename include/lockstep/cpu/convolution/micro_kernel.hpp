@@ -54,7 +54,7 @@ template <int Rows, int Vectors, bool Ragged>
   const Index row_stride = p.left_transposed ? 1 : p.left.row_stride,
               depth_stride = p.left_transposed ? p.left.row_stride : 1;
   const Index last = (Ragged ? columns.size() : tile_width) - Vector::width;
-  const auto start = [last](int vector) { return vector + 1 == Vectors ? last : Index{vector} * Vector::width; };
+  const auto start = [&](int vector) { return vector + 1 == Vectors ? last : Index{vector} * Vector::width; };
   for (Index row = rows.begin; row < rows.end; row += Rows) {
     for (Index column = columns.begin; column < columns.end; column += tile_width) {
       const float* left = p.left.data + row * row_stride;
