@@ -20,8 +20,11 @@ LOCKSTEP_COMPILED graph::Graph add_losses(graph::Graph graph, std::span<const Lo
   const std::vector<graph::Value> outputs = graph.outputs;
   const std::vector<int> firsts = first_outputs(terms, outputs.size());
   const auto nodes = static_cast<int>(graph.nodes.size());
-  graph::Graph network = padded == 0 ? graph::Graph{.outputs = outputs} : graph;
-  const std::vector<ops::PaddedAxis> padding = graph::follow_lengths(network, padded).outputs;
+  std::vector<ops::PaddedAxis> padding;
+  if (padded != 0) {
+    graph::Graph network = graph;
+    padding = graph::follow_lengths(network, padded).outputs;
+  }
   graph::Builder builder(std::move(graph));
   LossTerm::Lowering lowering(builder, {.whole_batch = whole_batch}, nodes);
   std::vector<graph::Value> results;
